@@ -1,0 +1,9 @@
+"""Simulate, predict and explain LDPC and turbo codes under belief propagation.
+
+The public names are listed in `__init__.pyi`, and each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

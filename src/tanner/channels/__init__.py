@@ -1,0 +1,1 @@
+"""What happens to the bits that are sent: noise, fading and modulation."""

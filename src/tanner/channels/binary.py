@@ -1,0 +1,148 @@
+"""Channels with one bit per symbol. BPSK sends 0 as +1."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from tanner.channels.random import (
+    BLOCK,
+    FADING,
+    FINE,
+    LANES,
+    NOISE,
+    Four,
+    normals,
+    squared_radius,
+    uniform_words,
+)
+from tanner.simd import (
+    Array,
+    Struct,
+    Vec,
+    Word,
+    fma,
+    kernel,
+    load_part,
+    select,
+    splat,
+    sqrt,
+    store_part,
+    to_bits,
+)
+
+
+class BinaryChannel(Struct):
+    """A channel says what it draws for a block of positions, and what LLR a bit then gets."""
+
+    @classmethod
+    def at(cls, parameter: float) -> Self:
+        """The channel with this sigma or probability."""
+        raise NotImplementedError
+
+    def draw(self, key: Word, frame: int, block: int) -> Any:
+        raise NotImplementedError
+
+    def llr(self, is_one: Vec, drawn: Any) -> Vec:
+        raise NotImplementedError
+
+    def transmit(self, sent: Array, key: int, first_frame: int, llr: Array) -> None:
+        """Fill `llr` with what is received for the rows of `sent`, which are consecutive frames."""
+        _transmit(self, sent, np.uint64(key), first_frame, llr)
+
+
+@kernel
+def _transmit(channel: BinaryChannel, sent: Array, key: Word, first_frame: int, llr: Array) -> None:
+    frames, n = sent.shape
+    for frame in range(frames):
+        for start in range(0, n, BLOCK):
+            drawn = channel.draw(key, first_frame + frame, start // BLOCK)
+            for j in range(4):
+                at, left = frame * n + start + j * LANES, n - start - j * LANES
+                store_part(llr, at, channel.llr(load_part(sent, at, LANES, left) != 0, drawn[j]), left)
+
+
+class Gaussian(BinaryChannel):
+    """y = ±1 + σz, whose LLR 2y/σ² has this mean and spread."""
+
+    mean: float
+    spread: float
+
+    @classmethod
+    def at(cls, parameter: float) -> Self:
+        return cls(2 / parameter**2, 2 / parameter)
+
+    def draw(self, key: Word, frame: int, block: int) -> Any:
+        return normals(key, frame, NOISE, block)
+
+    def llr(self, is_one: Vec, z: Any) -> Vec:
+        return fma(z, self.spread, select(is_one, splat(np.float32(-self.mean), LANES), self.mean))
+
+
+class Rayleigh(Gaussian):
+    """y = ±a + σz, with an independent gain for each bit that the receiver knows. E a² = 1."""
+
+    def draw(self, key: Word, frame: int, block: int) -> Any:
+        z = normals(key, frame, NOISE, block)
+        coarse, fine = uniform_words(key, frame, FADING, block), uniform_words(key, frame, FINE, block)
+        return (
+            (z[0], coarse[0], fine[0]),
+            (z[1], coarse[1], fine[1]),
+            (z[2], coarse[2], fine[2]),
+            (z[3], coarse[3], fine[3]),
+        )
+
+    def llr(self, is_one: Vec, drawn: Any) -> Vec:
+        z, coarse, fine = drawn
+        power = squared_radius(coarse, fine) * 0.5
+        return fma(z * sqrt(power), self.spread, select(is_one, -power, power) * self.mean)
+
+
+class _Bernoulli(BinaryChannel):
+    """Strikes each bit with probability (coarse + fine / 2**32) / 2**32."""
+
+    coarse: np.uint32
+    fine: np.uint32
+    size: float
+    """The LLR of a 0 that is not struck."""
+
+    @classmethod
+    def striking(cls, probability: float, size: float) -> Self:
+        coarse, fine = divmod(min(round(probability * 2**64), 2**64 - 1), 2**32)
+        return cls(np.uint32(coarse), np.uint32(fine), size)
+
+    def draw(self, key: Word, frame: int, block: int) -> Four:
+        a, b, c, d = uniform_words(key, frame, NOISE, block)
+        limit = self.coarse
+        if to_bits((a == limit) | (b == limit) | (c == limit) | (d == limit)):
+            e, f, g, h = uniform_words(key, frame, FINE, block)
+            return self.below(a, e), self.below(b, f), self.below(c, g), self.below(d, h)
+        return a < limit, b < limit, c < limit, d < limit
+
+    def below(self, coarse: Vec, fine: Vec) -> Vec:
+        return (coarse < self.coarse) | (coarse == self.coarse) & (fine < self.fine)
+
+    def clean(self, is_one: Vec) -> Vec:
+        return select(is_one, splat(np.float32(-self.size), LANES), self.size)
+
+
+class Symmetric(_Bernoulli):
+    """Flips each bit with probability p."""
+
+    @classmethod
+    def at(cls, parameter: float) -> Self:
+        return cls.striking(parameter, math.log((1 - parameter) / parameter) if parameter else math.inf)
+
+    def llr(self, is_one: Vec, flipped: Any) -> Vec:
+        return self.clean(is_one ^ flipped)
+
+
+class Erasure(_Bernoulli):
+    """Erases each bit with probability p."""
+
+    @classmethod
+    def at(cls, parameter: float) -> Self:
+        return cls.striking(parameter, math.inf)
+
+    def llr(self, is_one: Vec, erased: Any) -> Vec:
+        return select(erased, 0, self.clean(is_one))

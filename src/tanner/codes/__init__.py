@@ -1,0 +1,1 @@
+"""What is sent: codes, their encoders and their constructions."""

@@ -1,0 +1,1 @@
+"""BP for LDPC codes. Node arithmetic, schedule and lane layout are separate choices."""

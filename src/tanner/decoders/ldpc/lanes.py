@@ -1,0 +1,75 @@
+"""Moving frames into the lanes of a schedule, and decisions out."""
+
+from typing import Self
+
+import numpy as np
+
+from tanner.decoders.ldpc.schedules import Schedule
+from tanner.simd import (
+    Array,
+    Struct,
+    Vectors,
+    Word,
+    aligned_zeros,
+    from_bits,
+    kernel,
+    load,
+    peek,
+    to_bits,
+    transpose,
+)
+
+
+class Staging(Struct):
+    """Channel values on their way in: lane j takes its slots from `rows`, starting at `row_of[j]`."""
+
+    rows: Array
+    stride: int
+    row_of: Array
+    tile: Vectors
+
+    @classmethod
+    def make(cls, schedule: Schedule) -> Self:
+        lanes, dtype = schedule.messages.lanes, schedule.rule.dtype
+        # An odd number of cache lines apart, the rows do not compete for a cache set.
+        line = 64 // np.dtype(dtype).itemsize
+        stride = (schedule.graph.slots // line + 2 | 1) * line
+        return cls(
+            aligned_zeros(lanes * stride, dtype),
+            stride,
+            np.zeros(lanes, np.int64),
+            Vectors.full(2 * lanes, lanes, dtype),
+        )
+
+
+@kernel
+def admit(schedule: Schedule, staging: Staging, fresh_lanes: Word) -> None:
+    """Start the fresh lanes from their rows."""
+    tile, slots = staging.tile, schedule.graph.slots
+    fresh = from_bits(fresh_lanes, tile.lanes)
+    for first in range(0, slots, tile.lanes):
+        for lane in range(tile.lanes):
+            tile[lane] = load(staging.rows, peek(staging.row_of, lane) + first, tile.lanes)
+        start = transpose(tile)
+        for i in range(min(tile.lanes, slots - first)):
+            schedule.admit(first + i, fresh, tile[start + i])
+
+
+@kernel
+def decide(schedule: Schedule, decisions: Array, needed: Array) -> Word:
+    """Set a bit of `decisions[slot]` for each lane that decides 1.
+
+    Returns the lanes that are undecided in a slot where `needed` has their bit.
+    """
+    undecided = np.uint64(0)
+    for slot in range(schedule.graph.slots):
+        belief = schedule.belief(slot)
+        decisions[slot] = to_bits(belief < schedule.rule.silent)
+        undecided |= to_bits(belief == schedule.rule.silent) & needed[slot]
+    return undecided
+
+
+@kernel
+def posterior_llrs(schedule: Schedule, out: Vectors) -> None:
+    for slot in range(schedule.graph.slots):
+        out[slot] = schedule.llr(slot)
