@@ -1,15 +1,30 @@
+from .channels.modulation import demap as demap
+from .channels.modulation import modulate as modulate
 from .codes.base import Code as Code
+from .codes.ensembles import Ensemble as Ensemble
+from .codes.harq import combine as combine
 from .codes.ldpc import LDPCCode as LDPCCode
+from .codes.turbo import TurboCode as TurboCode
 from .decoders.decoder import Decoder as Decoder
 from .decoders.result import Decoded as Decoded
+from .exact.decoder import ExactDecoder as ExactDecoder
+from .exact.posterior import posterior as posterior
 from .formats.alist import write_alist as write_alist
+from .formats.ensembles import ensemble as ensemble
 from .formats.specs import code as code
+from .geometry.explain import explain as explain
 from .inputs import InputError as InputError
 from .inputs import InputWarning as InputWarning
 from .simulation.frames import Frame as Frame
 from .simulation.frames import frame as frame
 from .simulation.results import Curve as Curve
 from .simulation.results import Point as Point
+from .simulation.saved import read_results as read_results
 from .simulation.sweep import simulate as simulate
+from .studies.compare import compare as compare
+from .studies.report import report as report
+from .thresholds.design import design as design
+from .thresholds.gexit import gexit as gexit
+from .thresholds.limits import threshold as threshold
 
 __version__: str

@@ -23,12 +23,12 @@ def whole_number(name: str, value: object, least: int = 0, most: int = 2**62) ->
     """`value` as an int. Floats such as 1e6 count if they are whole."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, not {value!r}")
-    whole = math.floor(value)
+    whole = int(math.floor(value))  # noqa: RUF046 (mypy does not know that this is an int)
     if whole < least:
         raise InputError(f"{name} must be at least {least:,}, not {whole:,}")
     if whole > most:
         raise InputError(f"{name} must be at most {most:,}, not {whole:,}")
-    return int(whole)
+    return whole
 
 
 def real_number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
@@ -74,10 +74,7 @@ def bit_frames(name: str, values: ArrayLike, length: int) -> NDArray[Any]:
     import numpy as np
 
     array = frames_of(name, values, length)
-    if array.dtype == np.uint8:
-        is_binary = array.max(initial=0) <= 1
-    else:
-        is_binary = ((array == 0) | (array == 1)).all()
+    is_binary = array.max(initial=0) <= 1 if array.dtype == np.uint8 else ((array == 0) | (array == 1)).all()
     if not is_binary:
         raise InputError(f"{name} must hold only zeros and ones")
     return np.ascontiguousarray(array, np.uint8)

@@ -68,9 +68,8 @@ def _notes(curve: Curve) -> list[str]:
         if stopped := [f"{point.noise:g}" for point in curve if point.stop_reason == reason]:
             notes.append(f"{', '.join(stopped)}: {note}.")
     if curve.skipped:
-        notes.append(
-            f"{', '.join(f'{level:g}' for level in curve.skipped)}: skipped, as a noisier point had no errors."
-        )
+        levels = ", ".join(f"{level:g}" for level in curve.skipped)
+        notes.append(f"{levels}: skipped, as a noisier point had no errors.")
     return notes
 
 

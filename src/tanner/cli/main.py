@@ -1,6 +1,8 @@
 """The `tanner` command."""
 
+import importlib.util
 import os
+import pkgutil
 import sys
 import warnings
 from typing import Annotated
@@ -8,14 +10,15 @@ from typing import Annotated
 import typer
 
 import tanner
-from tanner.cli import info, simulate
 from tanner.inputs import InputError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-app.command()(simulate.simulate)
-app.command()(info.info)
+_COMMANDS = "simulate threshold gexit design compare explain report plot info export encode decode"
+for _name in _COMMANDS.split():
+    if importlib.util.find_spec(f"tanner.cli.{_name}"):
+        app.command()(pkgutil.resolve_name(f"tanner.cli.{_name}:{_name}"))
 
 
 def _show_version(wanted: bool) -> None:

@@ -62,7 +62,8 @@ def _expand(name: str, item: str) -> list[float]:
     steps = (stop - start) / step if step else -1
     if steps < 0 or 0 < steps < 1 - 1e-9:
         raise InputError(
-            f"--{name} {item}: steps of {step:g} do not lead from {start:g} to {stop:g}; the order is start:step:stop"
+            f"--{name} {item}: steps of {step:g} do not lead from {start:g} to {stop:g}; "
+            "the order is start:step:stop"
         )
     if steps >= _MOST_STEPS:
         raise InputError(f"--{name} {item} is past the limit of {_MOST_STEPS} levels")

@@ -1,6 +1,7 @@
 """What every code offers."""
 
 import abc
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,8 @@ GROUP = 64
 class Code(abc.ABC):
     """A binary linear code that sends `n` bits for every `k` message bits."""
 
+    family: ClassVar[str]
+    """`ldpc` or `turbo`."""
     name: str
     n: int
 

@@ -1,5 +1,7 @@
 """Short cycles of a Tanner graph."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse
 
@@ -76,6 +78,7 @@ def _shortest_cycle(graph: Lists, degrees: Array, queue: Array, visitor: Array, 
 
 def girth(h: Matrix) -> int | None:
     """The length of the shortest cycle, or None if there is no cycle."""
-    graph = Lists.rows_of(scipy.sparse.block_array([[None, h], [h.T, None]]))
+    blocks: Any = [[None, h], [h.T, None]]
+    graph = Lists.rows_of(scipy.sparse.block_array(blocks))
     queue, visitor, depths = np.full((3, graph.count()), -1)
     return _shortest_cycle(graph, np.diff(graph.starts).astype(np.int64), queue, visitor, depths) or None

@@ -33,6 +33,8 @@ class LDPCCode(Code):
     array([1, 0, 0, 0, 1, 1], dtype=uint8)
     """
 
+    family = "ldpc"
+
     def __init__(
         self,
         h: Any,

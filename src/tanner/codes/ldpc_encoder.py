@@ -72,7 +72,8 @@ def _eliminate_pivots(pivots: Array, sources: Lists, leftover: Lists, weights: A
         for at in leftover.span(row):
             word[leftover.entry(at)] ^= weights[row]
     for i in range(len(pivots) - 1, -1, -1):
-        if value := word[peek(pivots, i)]:
+        value = word[peek(pivots, i)]
+        if value:
             for at in sources.span(i):
                 word[sources.entry(at)] ^= value
 

@@ -39,7 +39,7 @@ def binary_matrix(h: Any) -> Matrix:
     given = scipy.sparse.csr_array(h, copy=True)
     given.sum_duplicates()
     given.eliminate_zeros()
-    check_size(*given.shape, given.nnz)
+    check_size(given.shape[0], given.shape[1], given.nnz)
     if len(others := np.flatnonzero(given.data != 1)):
         row = np.searchsorted(given.indptr, others[0], side="right") - 1
         raise InputError(

@@ -21,7 +21,7 @@ class Triangle(NamedTuple):
 def _order(
     rows: Lists, columns: Lists, open_: Array, degrees: Array, queue: Array, pivot_of: Array, order: Array
 ) -> int:
-    # queue[0] heads a stack of rows for each degree; queue[1] links the entries, and queue[2] holds their rows.
+    # queue[0] heads a stack of rows for each degree, queue[1] links the entries, queue[2] holds their rows.
     entries = solved = 0
     for row in range(rows.count() - 1, -1, -1):
         queue[1, entries], queue[2, entries] = queue[0, degrees[row]], row

@@ -1,20 +1,22 @@
 """The public decoder."""
 
 import dataclasses
+import pkgutil
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tanner.codes.base import Code
-from tanner.codes.ldpc import LDPCCode
 from tanner.decoders.engine import Engine, NewArrays, Settings
-from tanner.decoders.ldpc.engine import LDPCEngine
 from tanner.decoders.result import AnyDecoder, Decoded
 from tanner.inputs import InputError, frames_of, one_of, real_number, whole_number
 from tanner.simd import Array
 
 MAX_ITERATIONS = 1_000_000
-_ENGINES: dict[type[Code], type[Engine]] = {LDPCCode: LDPCEngine}
+_ENGINES = {
+    "ldpc": "tanner.decoders.ldpc.engine:LDPCEngine",
+    "turbo": "tanner.decoders.turbo.engine:TurboEngine",
+}
 
 
 class Decoder:
@@ -29,7 +31,8 @@ class Decoder:
         precision: `float32`, or `int8` with min-sum.
         early_stop: Stop each frame once it has converged.
 
-    >>> code = LDPCCode([[1, 1, 1]])
+    >>> import tanner
+    >>> code = tanner.LDPCCode([[1, 1, 1]])
     >>> out = Decoder(code, iterations=1).decode([1, 2, -0.5], soft=True)
     >>> out.codeword, out.llr.round(2)
     (array([0, 0, 0], dtype=uint8), array([0.62, 1.77, 0.24], dtype=float32))
@@ -47,11 +50,11 @@ class Decoder:
         precision: str = "float32",
         early_stop: bool = True,
     ) -> None:
-        family = next((engine for kind, engine in _ENGINES.items() if isinstance(code, kind)), None)
-        if family is None:
+        if not isinstance(code, Code):
             raise InputError(
                 f"expected a code, such as tanner.code(...) returns, not a {type(code).__name__}"
             )
+        family: type[Engine] = pkgutil.resolve_name(_ENGINES[code.family])
         if schedule is not None and not family.schedules:
             raise InputError(f"the decoder of {code.name} has no choice of schedule")
         if family.schedules:

@@ -25,6 +25,7 @@ class Settings:
     offset: float
     precision: str
     early_stop: bool
+    osd: int | None = None
 
 
 class Buffers:

@@ -1,4 +1,4 @@
-"""MacKay's alist format: the sizes, the degrees, each column's rows and each row's columns, counted from 1."""
+"""MacKay's alist format: sizes, degrees, each column's rows and each row's columns, counted from 1."""
 
 import os
 import warnings
@@ -61,10 +61,11 @@ def read_alist(path: Path) -> LDPCCode:
     h: Any = _take_matrix(tokens)
     if h.shape[0] > h.shape[1] and _NOT_TRANSPOSED not in text:
         h = h.T
-        notice = f"{path}: more rows than columns, so it was read rows first, as {h.shape[0]} checks on {h.shape[1]} bits"
-        warnings.warn(
-            f"{notice}. To keep it as it is, add the line '{_NOT_TRANSPOSED}'", InputWarning, stacklevel=4
+        notice = (
+            f"{path}: more rows than columns, so it was read rows first, as {h.shape[0]} checks on "
+            f"{h.shape[1]} bits. To keep it as it is, add the line '{_NOT_TRANSPOSED}'"
         )
+        warnings.warn(notice, InputWarning, stacklevel=4)
     message_positions = None
     if len(more := np.flatnonzero(tokens.values[tokens.position :])):
         tokens.position += int(more[0])

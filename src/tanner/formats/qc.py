@@ -1,4 +1,4 @@
-"""AFF3CT's .qc format: `columns rows Z`, the shifts, and optionally a flag per block column, 1 if it is sent."""
+"""AFF3CT's .qc format: `columns rows Z`, the shifts, and perhaps a flag per block column, 1 if sent."""
 
 from pathlib import Path
 

@@ -25,6 +25,10 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "regular": Family("tanner.codes.random_graphs:regular", "dv=3,dc=6,n=8000,seed=1", "Random regular LDPC"),
+    "turbo": Family("tanner.codes.turbo:turbo", "k=1024,feedback=13,forward=15,seed=1", "Turbo"),
+    "lte": Family("tanner.codes.standards.lte:lte", "k=6144", "LTE turbo"),
+    "umts": Family("tanner.codes.standards.umts:umts", "k=5114", "UMTS turbo"),
+    "ccsds-turbo": Family("tanner.codes.standards.ccsds_turbo:ccsds_turbo", "k=1784,rate=1/3", "CCSDS turbo"),
 }
 
 

@@ -10,7 +10,6 @@ from tanner.simd.cache import KernelCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
-INLINED_OPTIONS = {**_COMMON, "_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
 
 
 def _cached(function: Function, **options: Any) -> Function:
@@ -33,4 +32,4 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
-    return njit(**INLINED_OPTIONS)(function)  # type: ignore[no-any-return]
+    return njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_COMMON)(function)  # type: ignore[no-any-return]

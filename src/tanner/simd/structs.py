@@ -7,10 +7,10 @@ from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_
 
 from numba import typeof, types
 from numba.core.imputils import impl_ret_borrowed, lower_getattr_generic
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, models, overload_method, register_model, unbox
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
 
-from tanner.simd.decorators import INLINED_OPTIONS
+from tanner.simd.decorators import inlined
 
 _T = TypeVar("_T")
 Static: TypeAlias = Annotated[_T, "static"]
@@ -28,9 +28,6 @@ class Struct:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
-        for name, _ in inspect.getmembers(cls, inspect.isfunction):
-            if not name.startswith("__"):
-                _define_method(name)
 
     @functools.cached_property
     def _split_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -70,6 +67,26 @@ class _StructModel(models.StructModel):  # type: ignore[misc]
         super().__init__(manager, struct, list(struct.members.items()))
 
 
+@functools.cache
+def _method_template(function: Any) -> type:
+    """Type and lower calls of a method as calls of an inlined function."""
+    callee = inlined(function)
+
+    class Method(AbstractTemplate):  # type: ignore[misc]
+        key = (StructType, function)
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            return typeof(callee).get_call_type(self.context, (self.this, *arguments), keywords).as_method()
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        call = context.get_function(typeof(callee), signature)
+        context.add_linking_libs(getattr(call, "libs", ()))
+        return call(builder, values)
+
+    lower_builtin(Method.key, StructType, types.VarArg(types.Any))(lower)
+    return Method
+
+
 class _Attributes(AttributeTemplate):  # type: ignore[misc]
     key = StructType
 
@@ -77,8 +94,10 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
         if name in struct.members:
             return struct.members[name]
         value = struct.constant(name)
-        if value is None or inspect.isfunction(value):
+        if value is None:
             return None
+        if inspect.isfunction(value):
+            return types.BoundFunction(_method_template(value), struct)
         return types.literal(value) if type(value) in (int, bool) else typeof(value)
 
 
@@ -98,14 +117,6 @@ def _unbox(struct: StructType, instance: Any, c: Any) -> Any:
     for index in range(len(struct.members)):
         value = c.builder.insert_value(value, c.builder.extract_value(native.value, index), index)
     return NativeValue(value, is_error=native.is_error, cleanup=native.cleanup)
-
-
-@functools.cache
-def _define_method(name: str) -> None:
-    def find(struct: StructType, *arguments: Any) -> Any:
-        return getattr(struct.owner, name, None)
-
-    overload_method(StructType, name, strict=False, jit_options=INLINED_OPTIONS)(find)
 
 
 register_model(StructType)(_StructModel)

@@ -75,7 +75,8 @@ class Point:
             if self.frame_errors
             else f"fer<{self.fer_high:.3g}"
         )
-        return f"<Point {self.noise_kind}={self.noise:g}: {fer}, {self.frame_errors} errors in {self.frames} frames>"
+        counts = f"{self.frame_errors} errors in {self.frames} frames"
+        return f"<Point {self.noise_kind}={self.noise:g}: {fer}, {counts}>"
 
 
 @dataclasses.dataclass(frozen=True)

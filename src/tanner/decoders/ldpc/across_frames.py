@@ -91,7 +91,7 @@ def _decode(
 ) -> None:
     lanes, slots = work.soft.lanes, work.schedule.graph.slots
     everyone = ~np.uint64(0) >> np.uint64(64 - lanes)
-    taken, busy = np.int64(0), np.uint64(0)
+    taken, busy = len(llr) - len(llr), np.uint64(0)  # a literal 0 would compile _refill twice
     while busy or taken < len(llr):
         fresh = expired = np.uint64(0)
         # Admitting costs a pass over the variables, so it waits for a few lanes.

@@ -14,7 +14,7 @@ _FAR_BYTES = 1 << 19  # messages beyond this size do not stay near the core, so 
 
 
 class Graph(Struct):
-    """Edges are numbered check by check. A slot is a vector of variables: here, one variable of many frames."""
+    """Edges are numbered check by check. A slot is a vector of variables: here, one of many frames."""
 
     checks: int
     slots: int

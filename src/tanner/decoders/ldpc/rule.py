@@ -65,7 +65,7 @@ class Rule(Struct):
     def prepare(
         self, llr: Array, start: int, count: int, out: Array, at: int, first_lane: int, last_lane: int
     ) -> bool:
-        """Convert a frame's LLRs for these lanes, padded to a whole vector. Returns whether all are finite."""
+        """Convert a frame's LLRs for these lanes, padded to a whole vector. True if all are finite."""
         probe = splat(np.float32(0), FLOATS)
         for i in range(0, count, FLOATS):
             x = load_part(llr, start + i, FLOATS, count - i)

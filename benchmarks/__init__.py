@@ -1,0 +1,1 @@
+"""Timings. Run one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""Jobs that combine simulation, prediction and explanation."""
