@@ -1,1 +1,8 @@
-"""Figures."""
+"""Figures. Each function draws on the Matplotlib axes that it is given, or on new ones, and returns them.
+
+The public names are listed in `__init__.pyi`, and each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
