@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tanner.codes import cycles, ldpc_encoder
 from tanner.codes.base import Code
+from tanner.codes.lifting import Lifting, Protograph, find_lifting
 from tanner.codes.sparse import binary_matrix
 from tanner.inputs import InputError, positions
 from tanner.simd import Array
@@ -88,6 +89,16 @@ class LDPCCode(Code):
         )
 
     @functools.cached_property
+    def lifting(self) -> Lifting | None:
+        """The circulants of the matrix, if it is quasi-cyclic."""
+        return find_lifting(self.parity_check)
+
+    @property
+    def protograph(self) -> Protograph | None:
+        """The graph that a quasi-cyclic matrix is lifted from."""
+        return self.lifting.protograph() if self.lifting else None
+
+    @functools.cached_property
     def fingerprint(self) -> str:
         h, digest = self.parity_check, hashlib.sha256(b"ldpc")
         for part in (
@@ -125,6 +136,7 @@ class LDPCCode(Code):
             "known": len(self.known),
             "column_degrees": _census(np.bincount(h.indices, minlength=h.shape[1])),
             "row_degrees": _census(np.diff(h.indptr)),
+            "circulant_size": self.lifting.z if self.lifting else None,
             "girth": 4 if four_cycles else cycles.girth(h),
             "four_cycles": four_cycles,
         }
