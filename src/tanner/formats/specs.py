@@ -25,7 +25,12 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "regular": Family("tanner.codes.random_graphs:regular", "dv=3,dc=6,n=8000,seed=1", "Random regular LDPC"),
-    "turbo": Family("tanner.codes.turbo:turbo", "k=1024,feedback=13,forward=15,seed=1", "Turbo"),
+    "nr": Family("tanner.codes.standards.nr:nr", "k=8448,n=16896", "5G NR LDPC"),
+    "wifi": Family("tanner.codes.standards.wifi:wifi", "n=648,rate=5/6", "Wi-Fi LDPC"),
+    "dvbs2": Family("tanner.codes.standards.dvbs2:dvbs2", "n=16200,rate=8/9", "DVB-S2 LDPC"),
+    "ar4ja": Family("tanner.codes.standards.ccsds_ldpc:ar4ja", "k=1024,rate=1/2", "CCSDS telemetry LDPC"),
+    "ccsds-tc": Family("tanner.codes.standards.ccsds_ldpc:ccsds_tc", "n=128", "CCSDS telecommand LDPC"),
+    "turbo": Family("tanner.formats.turbo:turbo", "k=1024,feedback=13,forward=15,seed=1", "Turbo"),
     "lte": Family("tanner.codes.standards.lte:lte", "k=6144", "LTE turbo"),
     "umts": Family("tanner.codes.standards.umts:umts", "k=5114", "UMTS turbo"),
     "ccsds-turbo": Family("tanner.codes.standards.ccsds_turbo:ccsds_turbo", "k=1784,rate=1/3", "CCSDS turbo"),
