@@ -32,7 +32,15 @@ from tanner.simd import (
 )
 
 
-class BinaryChannel(Struct):
+class Channel(Struct):
+    """A channel at one noise level."""
+
+    def transmit(self, sent: Array, key: int, first_frame: int, llr: Array) -> None:
+        """Fill `llr` with what is received for the rows of `sent`, which are consecutive frames."""
+        raise NotImplementedError
+
+
+class BinaryChannel(Channel):
     """A channel says what it draws for a block of positions, and what LLR a bit then gets."""
 
     @classmethod
@@ -47,7 +55,6 @@ class BinaryChannel(Struct):
         raise NotImplementedError
 
     def transmit(self, sent: Array, key: int, first_frame: int, llr: Array) -> None:
-        """Fill `llr` with what is received for the rows of `sent`, which are consecutive frames."""
         _transmit(self, sent, np.uint64(key), first_frame, llr)
 
 

@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tanner.channels import binary
+from tanner.channels.constellations import BITS_PER_SYMBOL, DEMAPPERS, modulation_name
+from tanner.channels.modems import modem
+from tanner.channels.modulated import Modulated
 from tanner.inputs import InputError, one_of, real_array, real_number
 
 MAX_LEVELS = 1000
@@ -30,7 +33,10 @@ CHANNELS = {
 
 
 def sigma_of_ebn0(ebn0: float, rate: float) -> float:
-    """The noise deviation for unit BPSK: σ² = 1 / (2 R Eb/N0). With rate 1 this converts Es/N0."""
+    """The noise deviation on each axis, for symbols of mean energy 1: σ² = 1 / (2 R Eb/N0).
+
+    R is in message bits per symbol: the code's rate times the bits per symbol. R = 1 converts Es/N0.
+    """
     return math.sqrt(1 / (2 * rate * 10 ** (ebn0 / 10)))
 
 
@@ -46,16 +52,26 @@ class Noise:
     kind: str
     level: float
     rate: float
+    modulation: str = "bpsk"
+    demapper: str = "exact"
+
+    @property
+    def bits_per_symbol(self) -> int:
+        return BITS_PER_SYMBOL[self.modulation]
 
     @property
     def parameter(self) -> float:
         """Sigma, or the probability of a flip or an erasure. Larger is always noisier."""
         if self.kind in _DECIBELS:
-            return sigma_of_ebn0(self.level, self.rate if self.kind == "ebn0" else 1)
+            return sigma_of_ebn0(self.level, self.rate * self.bits_per_symbol if self.kind == "ebn0" else 1)
         return self.level
 
-    def model(self) -> binary.BinaryChannel:
-        return CHANNELS[self.channel].model.at(self.parameter)
+    def model(self) -> binary.Channel:
+        if self.modulation == "bpsk":
+            return CHANNELS[self.channel].model.at(self.parameter)
+        return Modulated(
+            modem(self.modulation, self.demapper), self.channel == "rayleigh", 1 / self.parameter
+        )
 
     def key(self, seed: int) -> int:
         """The 64 bits from which this level's messages and noise are drawn."""
@@ -67,9 +83,26 @@ def _rounded(kind: str, level: float) -> float:
     return (round(level, 5) if kind in _DECIBELS else float(f"{level:.6g}")) + 0.0
 
 
-def noise_levels(channel: str, rate: float, **stated: ArrayLike | None) -> list[Noise]:
+def modulation_of(channel: str, modulation: str, demapper: str = "exact") -> tuple[str, str]:
+    """The modulation and demapper by their usual names, checked against the channel."""
+    modulation, demapper = modulation_name(modulation), one_of("demapper", demapper, DEMAPPERS)
+    if modulation != "bpsk" and "sigma" not in CHANNELS[one_of("channel", channel, CHANNELS)].ranges:
+        raise InputError(f"the {channel} channel carries bits, not {modulation}: use awgn or rayleigh")
+    # With one bit on each axis the two demappers are the same.
+    return modulation, demapper if BITS_PER_SYMBOL[modulation] > 2 else "exact"
+
+
+def noise_levels(
+    channel: str,
+    rate: float,
+    *,
+    modulation: str = "bpsk",
+    demapper: str = "exact",
+    **stated: ArrayLike | None,
+) -> list[Noise]:
     """The distinct levels in the one keyword, of `ebn0`, `esn0`, `sigma` and `p`, that is not None."""
     ranges = CHANNELS[one_of("channel", channel, CHANNELS)].ranges
+    modulation, demapper = modulation_of(channel, modulation, demapper)
     given = {kind: values for kind, values in stated.items() if values is not None}
     if len(given) != 1 or not given.keys() <= ranges.keys():
         wanted = ("one of " if len(ranges) > 1 else "") + ", ".join(ranges)
@@ -80,4 +113,4 @@ def noise_levels(channel: str, rate: float, **stated: ArrayLike | None) -> list[
     if levels.ndim != 1 or not 1 <= len(levels) <= MAX_LEVELS:
         raise InputError(f"{kind} must be a number or a list of 1 to {MAX_LEVELS} numbers")
     rounded = [real_number(kind, _rounded(kind, level), *ranges[kind]) for level in levels.tolist()]
-    return [Noise(channel, kind, level, rate) for level in dict.fromkeys(rounded)]
+    return [Noise(channel, kind, level, rate, modulation, demapper) for level in dict.fromkeys(rounded)]

@@ -11,7 +11,7 @@ from tanner.simd import Array, Vec, Word, cast, fill, fma, inlined, iota, kernel
 LANES = 16
 """The counters of one block, on every CPU. A block gives four vectors of this many values."""
 BLOCK = 4 * LANES
-MESSAGE, NOISE, FADING, FINE = range(4)
+MESSAGE, NOISE, FADING, FINE, PADDING = range(5)
 
 Four = tuple[Vec, Vec, Vec, Vec]
 _LOW = 0xFFFFFFFF
