@@ -1,3 +1,4 @@
+from . import plots as plots
 from .channels.modulation import demap as demap
 from .channels.modulation import modulate as modulate
 from .codes.base import Code as Code

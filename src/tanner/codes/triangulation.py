@@ -18,7 +18,7 @@ class Triangle(NamedTuple):
 
 
 @kernel
-def _order(
+def order_rows(
     rows: Lists, columns: Lists, open_: Array, degrees: Array, queue: Array, pivot_of: Array, order: Array
 ) -> int:
     # queue[0] heads a stack of rows for each degree, queue[1] links the entries, queue[2] holds their rows.
@@ -67,6 +67,6 @@ def triangulate(h: Matrix, unknown: Array) -> Triangle:
     degrees = (h @ unknown.astype(np.int32)).astype(np.int32)
     queue = np.full((3, max(h.nnz + height, width) + 1), -1, np.int32)
     pivot_of, order = np.full(height, -1), np.empty(height, np.int64)
-    solved = _order(Lists.rows_of(h), Lists.rows_of(h.T), unknown.copy(), degrees, queue, pivot_of, order)
+    solved = order_rows(Lists.rows_of(h), Lists.rows_of(h.T), unknown.copy(), degrees, queue, pivot_of, order)
     rows = order[:solved]
     return Triangle(rows, pivot_of[rows], np.flatnonzero((pivot_of < 0) & (np.diff(h.indptr) > 0)))

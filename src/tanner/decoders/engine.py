@@ -31,6 +31,9 @@ class Settings:
 class Buffers:
     """Named arrays that are used again from batch to batch, which spares a page fault every 4 kB."""
 
+    are_kept: ClassVar[bool] = False
+    """Whether a user gets the results. A simulation does not need the decisions on unsent parity bits."""
+
     def __init__(self) -> None:
         self._held: dict[str, Array] = {}
 
@@ -46,6 +49,8 @@ class Buffers:
 
 class NewArrays(Buffers):
     """For results that the caller keeps."""
+
+    are_kept = True
 
     def take(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         return np.empty(shape, dtype)

@@ -11,12 +11,12 @@ _BYTES = native_lanes(np.uint8)
 _FLOATS = native_lanes(np.float32)
 
 
-def _runs(positions: Array) -> Array:
-    """(first index, first position, length) of each run of consecutive positions."""
-    starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
-    return np.column_stack([starts, positions[starts], np.diff(starts, append=len(positions))]).astype(
-        np.int32
-    )
+def runs_of(positions: Array, indices: Array | None = None) -> Array:
+    """(first index, first position, length) of each run in which both are consecutive."""
+    indices = np.arange(len(positions)) if indices is None else indices
+    starts = np.flatnonzero((np.diff(positions, prepend=-2) != 1) | (np.diff(indices, prepend=-2) != 1))
+    lengths = np.diff(starts, append=len(positions))
+    return np.column_stack([indices[starts], positions[starts], lengths]).astype(np.int32)
 
 
 class Gather(Struct):
@@ -26,7 +26,7 @@ class Gather(Struct):
 
     @classmethod
     def of(cls, positions: Array) -> Self:
-        return cls(_runs(positions))
+        return cls(runs_of(positions))
 
     def apply(self, bits: Array, out: Array) -> Array:
         _gather(self.runs, bits, out)
@@ -57,7 +57,7 @@ class Scatter(Struct):
 
     @classmethod
     def of(cls, transmitted: Array, known: Array) -> Self:
-        return cls(_runs(transmitted), _runs(np.sort(known)))
+        return cls(runs_of(transmitted), runs_of(np.sort(known)))
 
     def apply(self, llr: Array, out: Array) -> Array:
         _scatter(self.runs, self.known, llr, out)

@@ -12,7 +12,7 @@ from tanner.simd.arithmetic import adds, floor, fma, rint, sqrt, subs
 from tanner.simd.cache import compile_listeners
 from tanner.simd.decorators import compiled, inlined, kernel
 from tanner.simd.elementary import exp2_parts, log, split_exponent
-from tanner.simd.lanes import cast, fill, interleave, iota, lane, permute, splat, total, view
+from tanner.simd.lanes import cast, fill, interleave, iota, lane, permute, permute_steps, splat, total, view
 from tanner.simd.masks import count_ones, from_bits, lowest_one, select, sign_bit, to_bits
 from tanner.simd.memory import load, load_part, peek, prefetch, store, store_part
 from tanner.simd.structs import Static, Struct
@@ -25,7 +25,7 @@ __all__ = [
     "VECTOR_BYTES", "Array", "Static", "Struct", "Vec", "Vectors", "Word", "adds", "aligned_zeros", "cast",
     "compile_listeners", "compiled", "count_ones", "exp2_parts", "fill", "floor", "fma", "from_bits",
     "inlined", "interleave", "iota", "kernel", "lane", "load", "load_part", "log", "lowest_one",
-    "native_lanes", "on_stack", "pack_lanes", "peek", "permute", "prefetch", "rint", "select", "sign_bit",
-    "splat", "split_exponent", "sqrt", "store", "store_part", "subs", "to_bits", "total", "transpose",
-    "unpack_lane", "unpack_lanes", "view",
+    "native_lanes", "on_stack", "pack_lanes", "peek", "permute", "permute_steps", "prefetch", "rint",
+    "select", "sign_bit", "splat", "split_exponent", "sqrt", "store", "store_part", "subs", "to_bits",
+    "total", "transpose", "unpack_lane", "unpack_lanes", "view",
 ]  # fmt: skip

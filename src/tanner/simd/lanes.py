@@ -88,6 +88,14 @@ def interleave(typing: Any, x: Any, y: Any) -> Any:
     return types.UniTuple(x, 2)(x, y), emit
 
 
+def permute_steps(itemsize: int) -> int | None:
+    """About how many instructions `permute` takes on a full register, or None if it goes lane by lane."""
+    if not (target.IS_ARM or target.has("ssse3")):
+        return None
+    is_direct = itemsize == 4 or target.VECTOR_BYTES == 16 or target.has("avx512vbmi")
+    return 1 if is_direct else target.VECTOR_BYTES // 8
+
+
 def _permute_bytes(builder: Any, x: Any, index: Any) -> Any | None:
     count = x.type.count
     if count == 64 and target.has("avx512vbmi"):

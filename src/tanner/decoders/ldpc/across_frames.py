@@ -1,10 +1,10 @@
 """The layout for any matrix: a frame in each lane, and a lane is refilled when its frame ends."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from tanner.decoders.ldpc.lanes import Staging, admit, decide, posterior_llrs
+from tanner.decoders.ldpc.lanes import Outputs, Staging, admit, decide, posterior_llrs
 from tanner.decoders.ldpc.schedules import Schedule
 from tanner.simd import (
     Array,
@@ -20,16 +20,6 @@ from tanner.simd import (
 )
 
 _ONE = np.uint64(1)
-
-
-class Outputs(NamedTuple):
-    """A row for each frame."""
-
-    bits: Array
-    converged: Array
-    iterations: Array
-    finite: Array
-    """Whether every input was."""
 
 
 class AcrossFrames(Struct):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tanner.codes.sparse import Lists
-from tanner.decoders.ldpc.across_frames import Outputs
+from tanner.decoders.ldpc.lanes import Outputs
 from tanner.simd import Array, cast, kernel, load_part, native_lanes, select, store_part, to_bits
 
 _FLOATS = native_lanes(np.float32)

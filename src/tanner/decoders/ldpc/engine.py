@@ -1,30 +1,20 @@
-"""Chooses the rule, the schedule and the lanes for an LDPC code, and runs them."""
+"""Decoding an LDPC code: from the bits sent to the columns of its matrix, and back to the message."""
 
 import numpy as np
 
 from tanner.codes.ldpc import LDPCCode
 from tanner.codes.sparse import Lists
-from tanner.decoders.engine import Buffers, Engine, PerThread, Settings
-from tanner.decoders.ldpc.across_frames import AcrossFrames, Outputs
+from tanner.decoders.engine import Buffers, Engine, Settings
 from tanner.decoders.ldpc.certainty import restore_certain_bits
-from tanner.decoders.ldpc.graph import Graph
-from tanner.decoders.ldpc.min_sum import MinSumFloat, MinSumInt8
-from tanner.decoders.ldpc.rule import Rule
+from tanner.decoders.ldpc.lanes import Outputs
+from tanner.decoders.ldpc.layers import Layers
+from tanner.decoders.ldpc.layouts import RULES, Layouts
 from tanner.decoders.ldpc.schedules import SCHEDULES
-from tanner.decoders.ldpc.sum_product import SumProduct
+from tanner.decoders.ldpc.unsent import UnsentChecks
 from tanner.decoders.mapping import Gather, Scatter, reject_nan
 from tanner.decoders.result import Decoded
 from tanner.inputs import InputError
-from tanner.simd import VECTOR_BYTES, Array
-
-RULES: dict[tuple[str, str], type[Rule]] = {
-    ("sum-product", "float32"): SumProduct,
-    ("min-sum", "float32"): MinSumFloat,
-    ("min-sum", "int8"): MinSumInt8,
-}
-_NARROW_BYTES = 16
-_BATCH_VALUES = 1 << 20
-_MOST_BATCH_VALUES = 1 << 23
+from tanner.simd import Array
 
 
 class LDPCEngine(Engine):
@@ -39,45 +29,29 @@ class LDPCEngine(Engine):
             )
         if settings.algorithm == "sum-product" and (settings.scale, settings.offset) != (1, 0):
             raise InputError("scale and offset belong to min-sum, not to sum-product")
-        self._code, self._settings, self._memory = code, settings, PerThread()
-        self._rule = RULES[settings.algorithm, settings.precision]
-        self._itemsize = np.dtype(self._rule.dtype).itemsize
-        self._columns = code.parity_check.shape[1]
-        self._checks = Lists.rows_of(code.parity_check)
+        h, self._code, self._unsent = code.parity_check, code, UnsentChecks(code, settings)
+        rows, is_layered = ~self._unsent.rows, settings.schedule == "layered"
+        self.layers = Layers.of(h, code.lifting, is_layered, rows, self._unsent.columns)
+        self._layouts = Layouts(self.layers, settings, code.message_positions)
+        self._checks = Lists.rows_of(h[rows])
         self._message = Gather.of(code.message_positions)
         self._received = None if code.sends_all_in_order else Scatter.of(code.transmitted, code.known)
-        lanes = VECTOR_BYTES // self._itemsize
-        # Lanes idle while the last frames of a batch finish, so a batch fills them many times.
-        wanted = max(16 * lanes, _BATCH_VALUES // self._columns)
-        self.batch = max(lanes, min(wanted, _MOST_BATCH_VALUES // self._columns))
-
-    def _workspace(self, vector_bytes: int) -> AcrossFrames:
-        h, lanes = self._code.parity_check, vector_bytes // self._itemsize
-        graph = Graph.of(h, vector_bytes)
-        rule = self._rule.make(self._settings, lanes, graph.slots, h.nnz / max(graph.checks, 1))
-        schedule = SCHEDULES[str(self._settings.schedule)].make(rule, graph, lanes)
-        return AcrossFrames.make(schedule, self._code.message_positions)
+        self.batch = self._layouts.batch
 
     def decode(self, llr: Array, soft: bool, results: Buffers) -> Decoded:
-        frames, settings = len(llr), self._settings
-        received = llr
+        frames, columns, received = len(llr), self.layers.columns, llr
         if self._received is not None:
-            llr = self._received.apply(llr, results.take("columns", (frames, self._columns), np.float32))
-        out = Outputs(
-            results.take("codeword", (frames, self._columns), np.uint8),
-            results.take("converged", (frames,), np.bool_),
-            results.take("iterations", (frames,), np.int32),
-            results.take("finite", (frames,), np.bool_),
-        )
-        posteriors = results.take("posteriors", llr.shape, np.float32) if soft else None
-        vector_bytes = _NARROW_BYTES if frames * self._itemsize <= _NARROW_BYTES else VECTOR_BYTES
-        workspace = self._memory.get(vector_bytes, lambda: self._workspace(vector_bytes))
-        workspace.decode(llr, out, posteriors, settings.iterations, settings.early_stop)
+            llr = self._received.apply(llr, results.take("columns", (frames, columns), np.float32))
+        out = Outputs.taken_from(results, frames, self._code.parity_check.shape[1])
+        posteriors = results.take("posteriors", out.bits.shape, np.float32) if soft else None
+        self._layouts.decode(llr, out, posteriors)
         if not out.finite.all():
             reject_nan(received, llr)
-            if not self._rule.keeps_certainty:
+            if not self._layouts.rule.keeps_certainty:
                 restore_certain_bits(llr, self._checks, out)
             if posteriors is not None:
-                np.copyto(posteriors, llr, where=np.isinf(llr))
+                np.copyto(posteriors[:, :columns], llr, where=np.isinf(llr))
+        if soft or results.are_kept:
+            self._unsent.complete(out.bits, posteriors)
         message = self._message.apply(out.bits, results.take("message", (frames, self._code.k), np.uint8))
         return Decoded(message, out.converged, out.iterations, out.bits, posteriors)

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from tanner.codes.sparse import Matrix
+from tanner.decoders.ldpc.layers import Layers
 from tanner.simd import Array, Static, Struct, Vec, Vectors, peek, prefetch
 
 UNROLLED = 8
@@ -28,8 +28,10 @@ class Graph(Struct):
     prefetches: Static[bool]
 
     @classmethod
-    def of(cls, h: Matrix, vector_bytes: int) -> Self:
-        return cls(*edge_tables(np.unique(h.indptr), h.indices, h.shape[1], vector_bytes))
+    def of(cls, layers: Layers, vector_bytes: int) -> Self:
+        order = np.lexsort([layers.rank, layers.row, layers.layer])
+        edges = layers.row[order], layers.column[order], layers.rank[order]
+        return cls(*edge_tables(*edges, layers.columns, vector_bytes))
 
     def check_edges(self, check: int) -> tuple[int, int]:
         """The first edge and the degree."""
@@ -74,10 +76,11 @@ def _common_degree(starts: Array) -> int:
 
 
 def edge_tables(
-    check_starts: Array, slot_of: Array, slots: int, vector_bytes: int
+    check_of: Array, slot_of: Array, rank: Array, slots: int, vector_bytes: int
 ) -> tuple[int, int, Array, Array, Array, Array, int, int, bool]:
-    """The fields of a `Graph`."""
-    by_slot = np.argsort(slot_of, kind="stable")
+    """The fields of a `Graph`, from its edges in order."""
+    check_starts = np.append(np.flatnonzero(np.diff(check_of, prepend=-1)), len(check_of))
+    by_slot = np.lexsort([rank, slot_of])
     variable_starts = np.searchsorted(slot_of[by_slot], np.arange(slots + 1))
     return (
         len(check_starts) - 1,

@@ -1,9 +1,10 @@
 """Moving frames into the lanes of a schedule, and decisions out."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from tanner.decoders.engine import Buffers
 from tanner.decoders.ldpc.schedules import Schedule
 from tanner.simd import (
     Array,
@@ -18,6 +19,25 @@ from tanner.simd import (
     to_bits,
     transpose,
 )
+
+
+class Outputs(NamedTuple):
+    """A row for each frame."""
+
+    bits: Array
+    converged: Array
+    iterations: Array
+    finite: Array
+    """Whether every input was."""
+
+    @classmethod
+    def taken_from(cls, buffers: Buffers, frames: int, columns: int) -> Self:
+        return cls(
+            buffers.take("codeword", (frames, columns), np.uint8),
+            buffers.take("converged", (frames,), np.bool_),
+            buffers.take("iterations", (frames,), np.int32),
+            buffers.take("finite", (frames,), np.bool_),
+        )
 
 
 class Staging(Struct):
