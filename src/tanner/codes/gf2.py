@@ -46,7 +46,8 @@ def _strip_bits(rows: Array, row: int, strip: int) -> int:
 
 
 @kernel
-def _reduce(rows: Array, columns: int, pivots: Array, sums: Array) -> int:
+def reduce_into(rows: Array, columns: int, pivots: Array, sums: Array) -> int:
+    """`row_reduce` for compiled callers: returns the rank. `sums` is 256 rows of scratch, the first zero."""
     rank = 0
     for strip in range(0, columns, _STRIP):
         top, start = rank, strip >> 6
@@ -90,7 +91,7 @@ def row_reduce(rows: Array, columns: int) -> Array:
     """
     pivots = np.empty(min(len(rows), columns), np.int64)
     sums = np.zeros((1 << _STRIP, rows.shape[1]), np.uint64)
-    return pivots[: _reduce(rows, columns, pivots, sums)]
+    return pivots[: reduce_into(rows, columns, pivots, sums)]
 
 
 @inlined

@@ -90,13 +90,18 @@ class Decoder:
         return f"Decoder({self.code!r}, {settings})"
 
 
-def as_llr(llr: ArrayLike, n: int) -> Array:
-    """`llr` as contiguous float32 frames. Values past that type's range become infinite."""
+def signed_frames(llr: ArrayLike, n: int) -> Array:
     frames = frames_of("llr", llr, n)
     if frames.dtype.kind in "bu":
         raise InputError(
             f"llr must be signed, not {frames.dtype.name}: for hard bits b, pass size * (1 - 2.0 * b)"
         )
+    return frames
+
+
+def as_llr(llr: ArrayLike, n: int) -> Array:
+    """`llr` as contiguous float32 frames. Values past that type's range become infinite."""
+    frames = signed_frames(llr, n)
     if frames.dtype == np.float32:
         return np.ascontiguousarray(frames)
     with np.errstate(over="ignore"):

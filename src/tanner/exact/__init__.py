@@ -1,0 +1,1 @@
+"""Optimal decoding: exact posteriors, and the code as a spin glass."""
