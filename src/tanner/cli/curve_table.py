@@ -6,71 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tanner.simulation.results import Curve, Point
+from tanner.simulation.table import cells, headings, notes, title
 
-_NOISE_NAMES = {"ebn0": "Eb/N0", "esn0": "Es/N0"}
-_WIDTHS = {
-    "frames": 10,
-    "errors": 6,
-    "FER": 9,
-    "95% interval": 17,
-    "BER": 8,
-    "undet.": 6,
-    "iter.": 5,
-    "time": 6,
-}
-_STOP_NOTES = {
-    "max_frames": "stopped at the frame limit; raise --max-frames for more errors",
-    "max_seconds": "stopped at the time limit; raise --max-seconds for more errors",
-    "interrupted": "interrupted; its counts stand",
-}
-
-
-def _short(value: float, digits: int = 2) -> str:
-    """Scientific notation without the exponent's leading zero."""
-    return f"{value:.{digits}e}".replace("e-0", "e-").replace("e+0", "e+")
-
-
-def _headings(point: Point) -> list[str]:
-    return [_NOISE_NAMES.get(point.noise_kind, point.noise_kind), *_WIDTHS]
-
-
-def _cells(point: Point) -> list[str]:
-    rates = [f"<{_short(point.fer_high)}", f"0..{_short(point.fer_high, 1)}", "-"]
-    if point.frame_errors:
-        rates = [
-            _short(point.fer),
-            f"{_short(point.fer_low, 1)}..{_short(point.fer_high, 1)}",
-            _short(point.ber),
-        ]
-    iterations = f"{point.mean_iterations:.1f}" if point.frames else "-"
-    counts = [str(point.frames), str(point.frame_errors)]
-    return [
-        f"{point.noise:g}",
-        *counts,
-        *rates,
-        str(point.undetected_errors),
-        iterations,
-        f"{point.seconds:.1f}s",
-    ]
-
-
-def _title(settings: dict[str, Any]) -> list[str]:
-    rest = dict(settings)
-    code = f"{rest.pop('code')}: n {rest.pop('n')}, k {rest.pop('k')}, rate {rest.pop('rate'):.4f}"
-    usual = {"scale": 1, "offset": 0, "early_stop": True}
-    shown = {name: value for name, value in rest.items() if value not in (None, usual.get(name))}
-    return [code, ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items())]
-
-
-def _notes(curve: Curve) -> list[str]:
-    notes = []
-    for reason, note in _STOP_NOTES.items():
-        if stopped := [f"{point.noise:g}" for point in curve if point.stop_reason == reason]:
-            notes.append(f"{', '.join(stopped)}: {note}.")
-    if curve.skipped:
-        levels = ", ".join(f"{level:g}" for level in curve.skipped)
-        notes.append(f"{levels}: skipped, as a noisier point had no errors.")
-    return notes
+_WIDTHS = (6, 10, 6, 9, 17, 8, 6, 5, 6, 9, 17)
 
 
 class _Lines:
@@ -82,20 +20,26 @@ class _Lines:
         for point in curve[self._printed :]:
             if point.stop_reason == "running":
                 return
-            if not self._printed:
-                print(*(f"# {line}" for line in _title(curve.settings)), sep="\n")
-                self._print_row(_headings(point))
-            self._print_row(_cells(point))
-            self._printed += 1
+            self._print_point(point)
 
-    def _print_row(self, cells: list[str]) -> None:
+    def _print_point(self, point: Point) -> None:
+        if not self._printed:
+            print(*(f"# {line}" for line in title(self._curve)), sep="\n")
+            self._print_row(headings(self._curve))
+        self._printed += 1
+        self._print_row(cells(self._curve, point))
+
+    def _print_row(self, row: list[str]) -> None:
         print(
-            *(cell.rjust(width) for cell, width in zip(cells, [6, *_WIDTHS.values()], strict=True)),
+            *(cell.rjust(width) for cell, width in zip(row, _WIDTHS, strict=False)),
             flush=True,
         )
 
     def close(self) -> None:
-        for note in _notes(self._curve):
+        for point in self._curve[self._printed :]:  # an error cut the run short
+            if point.frames:
+                self._print_point(point)
+        for note in notes(self._curve):
             print(f"# {note}")
 
 
@@ -120,11 +64,11 @@ class _LiveTable:
         curve = self._curve
         if not curve:
             return Group()
-        columns = [Column(heading, justify="right", overflow="fold") for heading in _headings(curve[0])]
+        columns = [Column(heading, justify="right", overflow="fold") for heading in headings(curve)]
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
         for point in curve:
-            table.add_row(*_cells(point), style="dim" if point.stop_reason == "running" else None)
-        parts: list[Any] = [*map(Text, _title(curve.settings)), table, *map(Text, _notes(curve))]
+            table.add_row(*cells(curve, point), style="dim" if point.stop_reason == "running" else None)
+        parts: list[Any] = [*map(Text, title(curve)), table, *map(Text, notes(curve))]
         if curve[-1].stop_reason == "running":
             parts.append(ProgressBar(total=1, completed=curve[-1].progress, width=60))
         return Group(*parts)

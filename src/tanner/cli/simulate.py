@@ -1,14 +1,20 @@
 """`tanner simulate`."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 import tanner
 from tanner.cli import options
 from tanner.cli.output import announcing_compilation, print_json
+from tanner.inputs import InputError
 
 INTERRUPTED = 130
+
+Explain = Annotated[
+    bool, typer.Option("--explain", help="Say why frames failed: the first 100 of each point.")
+]
 
 
 def simulate(
@@ -18,28 +24,38 @@ def simulate(
     sigma: options.Sigma = None,
     p: options.P = None,
     channel: options.Channel = "awgn",
-    algorithm: options.Algorithm = None,
+    modulation: options.Modulation = "bpsk",
+    demapper: options.Demapper = "exact",
+    algorithm: options.AnyAlgorithm = None,
     schedule: options.Schedule = None,
     iterations: options.Iterations = None,
     scale: options.Scale = 1.0,
     offset: options.Offset = 0.0,
     precision: options.Precision = "float32",
     early_stop: options.EarlyStop = True,
+    osd: options.Osd = None,
     errors: options.Errors = None,
     frames: options.Frames = None,
     max_frames: options.MaxFrames = None,
     max_seconds: options.MaxSeconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    out: options.Out = None,
+    plot: options.Plot = None,
+    explain: Explain = False,
     as_json: options.Json = False,
 ) -> None:
     """Measure a code's frame and bit error rates."""
     from tanner.cli.curve_table import curve_table
 
     run: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    run |= {"channel": channel, "modulation": modulation, "demapper": demapper, "seed": seed}
     run |= {"errors": errors, "frames": frames, "max_frames": max_frames, "max_seconds": max_seconds}
-    with announcing_compilation(), curve_table(quiet=as_json) as show:
-        decoder = tanner.Decoder(
+    if plot:
+        _check_plot(plot, out)
+    with announcing_compilation():
+        decoder = options.decoder(
             tanner.code(code),
             algorithm,
             schedule=schedule,
@@ -48,10 +64,52 @@ def simulate(
             offset=offset,
             precision=precision,
             early_stop=early_stop,
+            osd=osd,
         )
-        curve = tanner.simulate(decoder, channel=channel, seed=seed, jobs=jobs, progress=show, **run)
-        show(curve)
-    if as_json:
-        print_json(curve.to_dict())
+        if explain and not isinstance(decoder, tanner.Decoder):
+            raise InputError(f"--explain is about belief propagation, not --algorithm {algorithm}")
+        with curve_table(quiet=as_json) as show:
+            curve = tanner.simulate(decoder, jobs=jobs, scheduler=scheduler, out=out, progress=show, **run)
+            show(curve)
+        facts = curve.to_dict()
+        try:
+            if plot and curve:
+                _draw(plot, curve)
+            if explain and not curve.interrupted:
+                _explain(decoder, curve, jobs, facts["points"] if as_json else None)
+        finally:  # whatever goes wrong after the run, its counts come out
+            if as_json:
+                print_json(facts)
+    if curve.save_error:
+        raise InputError(f"{curve.save_error}; the last counts were not saved")
     if curve.interrupted:
         raise typer.Exit(INTERRUPTED)
+
+
+def _check_plot(plot: Path, out: Path | None) -> None:
+    from tanner.plots import style
+
+    if out and plot.resolve() == out.resolve():
+        raise InputError(f"{plot}: --plot would overwrite the results of --out")
+    style.writable(plot)
+
+
+def _draw(plot: Path, curve: "tanner.Curve") -> None:
+    from tanner.plots import style
+    from tanner.plots.error_rates import waterfall
+
+    style.write(plot, waterfall, curve)
+
+
+def _explain(
+    decoder: Any, curve: "tanner.Curve", jobs: int | None, points: list[dict[str, Any]] | None
+) -> None:
+    """Print the tally of verdicts, or add it to the JSON of the `points`."""
+    from tanner.studies.verdicts import tally_lines, tally_verdicts
+
+    tallies = tally_verdicts(decoder, curve, jobs=jobs)
+    if points is None:
+        print("", *tally_lines(tallies), sep="\n")
+    else:
+        for point, tally in zip(points, tallies, strict=True):
+            point["verdicts"] = tally.to_dict()

@@ -5,14 +5,16 @@ import math
 from collections.abc import Sequence
 from typing import Any, overload
 
-import scipy.special
-
 _TAIL = 0.025
-_DERIVED = ("fer", "fer_low", "fer_high", "ber", "mean_iterations")
+_DERIVED = (
+    "fer", "fer_low", "fer_high", "ber", "mean_iterations", "ml_bound", "ml_bound_low", "ml_bound_high",
+)  # fmt: skip
 
 
 def exact_interval(events: float, trials: int) -> tuple[float, float]:
     """The two-sided 95% interval of Clopper and Pearson. It also covers a run that stops at an error."""
+    import scipy.special
+
     low = scipy.special.betaincinv(events, trials - events + 1, _TAIL) if events else 0
     high = scipy.special.betaincinv(events + 1, trials - events, 1 - _TAIL) if events < trials else 1
     return float(low), float(high)
@@ -20,23 +22,30 @@ def exact_interval(events: float, trials: int) -> tuple[float, float]:
 
 @dataclasses.dataclass(frozen=True)
 class Point:
-    """The counts of frames 0 to `frames - 1` at one noise level. Errors count message bits."""
+    """The counts of frames 0 to `frames - 1` at one noise level. Errors count message bits.
+
+    >>> point = Point(2.0, "ebn0", k=4, frames=1000)
+    >>> point.fer, round(point.fer_high, 5)
+    (0.0, 0.00368)
+    """
 
     noise: float
     noise_kind: str
     """`ebn0`, `esn0`, `sigma` or `p`."""
     k: int
     stop_reason: str = "running"
-    """`errors`, `frames`, `max_frames`, `max_seconds` or `interrupted`."""
+    """`errors`, `frames`, `max_frames`, `max_seconds` or `interrupted`; until then, `running`."""
     frames: int = 0
     frame_errors: int = 0
     bit_errors: int = 0
     undetected_errors: int = 0
     """Frame errors in which the decoder converged, to a wrong codeword."""
+    ml_errors: float = 0.0
+    """Frames that ended in a codeword more likely than the sent one, given the LLRs. Ties count half."""
     total_iterations: int = 0
     seconds: float = dataclasses.field(default=0.0, compare=False)
     failed_frames: tuple[int, ...] = ()
-    """The indices of the first few frame errors, for `tanner.frame`."""
+    """The indices of the first 100 frame errors, for `tanner.frame`."""
     progress: float = dataclasses.field(default=1.0, compare=False)
     """While the point runs, how near it is to its first limit, from 0 to 1."""
 
@@ -65,6 +74,21 @@ class Point:
     def mean_iterations(self) -> float:
         return self._per_frame(self.total_iterations)
 
+    @property
+    def ml_bound(self) -> float:
+        """The rate of `ml_errors`. The most likely codeword is wrong at least this often."""
+        return self._per_frame(self.ml_errors)
+
+    @property
+    def ml_bound_low(self) -> float:
+        """The lower end of the 95% interval of `ml_bound`."""
+        return exact_interval(self.ml_errors, self.frames)[0]
+
+    @property
+    def ml_bound_high(self) -> float:
+        """The upper end of the 95% interval of `ml_bound`."""
+        return exact_interval(self.ml_errors, self.frames)[1]
+
     def to_dict(self) -> dict[str, Any]:
         stored = [field.name for field in dataclasses.fields(self) if field.name != "progress"]
         return {name: getattr(self, name) for name in (*stored, *_DERIVED)}
@@ -78,16 +102,29 @@ class Point:
         counts = f"{self.frame_errors} errors in {self.frames} frames"
         return f"<Point {self.noise_kind}={self.noise:g}: {fer}, {counts}>"
 
+    def _repr_html_(self) -> str:
+        return Curve((self,), {})._repr_html_()
+
 
 @dataclasses.dataclass(frozen=True)
 class Curve(Sequence[Point]):
-    """A sequence of points, with the settings that they depend on."""
+    """A sequence of points, with the settings that they depend on.
+
+    >>> import tanner
+    >>> curve = tanner.simulate(tanner.code("regular:dv=3,dc=6,n=96"), ebn0=[1, 2], frames=100)
+    >>> [point.noise for point in curve], curve.settings["algorithm"]
+    ([1.0, 2.0], 'sum-product')
+    """
 
     points: tuple[Point, ...]
     settings: dict[str, Any]
     skipped: tuple[float, ...] = ()
     """Noise levels left out because a noisier one showed no errors."""
     interrupted: bool = False
+    resumed: tuple[float, ...] = dataclasses.field(default=(), compare=False)
+    """Noise levels that started from saved counts."""
+    save_error: str | None = dataclasses.field(default=None, compare=False)
+    """Why these counts could not all be saved to `out`, if so."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -110,3 +147,8 @@ class Curve(Sequence[Point]):
             "skipped": list(self.skipped),
             "interrupted": self.interrupted,
         }
+
+    def _repr_html_(self) -> str:
+        from tanner.simulation.table import as_html
+
+        return as_html(self)

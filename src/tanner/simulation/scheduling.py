@@ -1,83 +1,124 @@
-"""The loop that hands out blocks and counts their results in order."""
+"""The one loop that hands out blocks, to threads or to a cluster, and counts their results in order."""
 
 import collections
-import concurrent.futures
 import dataclasses
 import time
 from collections.abc import Generator
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from tanner.channels.noise import Noise
-from tanner.simulation.blocks import Block, Experiment
+from tanner.simulation.blocks import FRAMES, Block, Experiment, Task
 from tanner.simulation.limits import Limits
 from tanner.simulation.results import Point
-from tanner.simulation.workers import Threads
+from tanner.simulation.workers import Workers
 
-KEPT_FAILURES = 10
-_BLOCK_SECONDS = 0.05
+KEPT_FAILURES = 100
 _POLL_SECONDS = 0.1
+_GROWTH = 8
+_IN_FLIGHT = 2
+"""Blocks for each worker: one runs while the next is on its way."""
+_LEAD = 64
+"""How many blocks each worker may run ahead of a straggler."""
 
 
 def _with_block(point: Point, block: Block, errors: int) -> Point:
     """Add the next block's frames, up to the one that brings the frame errors to `errors`."""
     failures = block.failures[: errors - point.frame_errors]
-    is_last = point.frame_errors + len(failures) == errors
+    counts = failures[-1] if point.frame_errors + len(failures) == errors else block.totals
+    frames, frame_errors, bit_errors, undetected, ml_halves, iterations = counts.tolist()
+    failed = point.frames + failures[:KEPT_FAILURES, FRAMES] - 1
     return dataclasses.replace(
         point,
-        frames=int(failures["frame"][-1]) + 1 if is_last else point.frames + block.frames,
-        frame_errors=point.frame_errors + len(failures),
-        bit_errors=point.bit_errors + int(failures["bit_errors"].sum()),
-        undetected_errors=point.undetected_errors + int(failures["undetected"].sum()),
-        total_iterations=point.total_iterations
-        + (int(failures["iterations"][-1]) if is_last else block.iterations),
-        failed_frames=(*point.failed_frames, *failures["frame"][:KEPT_FAILURES].tolist())[:KEPT_FAILURES],
+        frames=point.frames + frames,
+        frame_errors=point.frame_errors + frame_errors,
+        bit_errors=point.bit_errors + bit_errors,
+        undetected_errors=point.undetected_errors + undetected,
+        ml_errors=point.ml_errors + ml_halves / 2,
+        total_iterations=point.total_iterations + iterations,
+        failed_frames=(*point.failed_frames, *failed.tolist())[:KEPT_FAILURES],
     )
 
 
-def _block_size(
-    experiment: Experiment, point: Point, limits: Limits, last: Block | None, workers: int
-) -> int:
-    """Blocks grow towards a set time, but not far past the frames that the point is likely to need."""
-    least = experiment.least_block
-    if last is None:
-        return least
-    timely = last.frames * min(8, _BLOCK_SECONDS / max(last.seconds, 1e-9))
-    if least > 1:  # a vector decoder loses speed in batches that are short
-        timely = max(timely, min(8 * last.frames, experiment.batch))
-    needed = (limits.errors - point.frame_errors) * point.frames / (point.frame_errors + 1)
-    size = min(timely, needed / workers)
-    unit = experiment.batch if size >= experiment.batch else least
-    return max(1, int(size / unit)) * unit
+class _Pipeline:
+    """The blocks of one point that have been handed out but not yet counted."""
+
+    def __init__(
+        self, experiment: Experiment, workers: Workers, noise: Noise, limits: Limits, first: int
+    ) -> None:
+        self._experiment, self._workers, self._noise, self._limits = experiment, workers, noise, limits
+        self._next_frame = first
+        self._in_order: collections.deque[Future[Block]] = collections.deque()
+        self._unfinished: set[Future[Block]] = set()
+        self._latest: Block | None = None
+
+    def _block_size(self, point: Point, count: int) -> int:
+        """Blocks grow towards a set time, and shrink as the point nears its end, so that all end together."""
+        least, batch, limits = self._experiment.least_block, self._experiment.batch, self._limits
+        if self._latest is None:
+            return least
+        frames, seconds = int(self._latest.totals[FRAMES]), max(self._latest.seconds, 1e-9)
+        timely = frames * min(_GROWTH, min(self._workers.block_seconds, limits.seconds / 4) / seconds)
+        if least > 1:  # a vector decoder loses speed in batches that are short
+            timely = max(timely, min(_GROWTH * frames, batch))
+        to_errors = (limits.errors - point.frame_errors) * point.frames / (point.frame_errors + 1)
+        to_frames = max(batch, (limits.frames - self._next_frame) / count)
+        size = min(timely, to_errors / count, to_frames)
+        unit = batch if size >= batch else least
+        return max(1, int(size / unit)) * unit
+
+    def fill(self, point: Point, count: int) -> None:
+        limits, in_flight = self._limits, 1 if self._latest is None else _IN_FLIGHT
+        listed = KEPT_FAILURES if limits.is_exact else limits.errors - point.frame_errors
+        while (
+            self._next_frame < limits.frames
+            and len(self._unfinished) < in_flight * count
+            and len(self._in_order) < _LEAD * count
+        ):
+            size = min(self._block_size(point, count), limits.frames - self._next_frame)
+            future = self._workers.submit(Task(self._noise, self._next_frame, size, listed))
+            self._in_order.append(future)
+            self._unfinished.add(future)
+            self._next_frame += size
+
+    def wait(self) -> None:
+        timeout = min(_POLL_SECONDS, self._limits.seconds)
+        finished, self._unfinished = wait(self._unfinished, timeout, FIRST_COMPLETED)
+        for future in finished:
+            if future.exception() is None:
+                self._latest = future.result()
+
+    def next_block(self) -> Block | None:
+        """The block that follows the frames counted, if it has finished."""
+        is_ready = self._in_order and self._in_order[0] not in self._unfinished
+        return self._in_order.popleft().result() if is_ready else None
+
+    def abandon(self) -> None:
+        for future in self._in_order:
+            future.cancel()
 
 
 def run_point(
-    experiment: Experiment, workers: Threads, noise: Noise, limits: Limits, point: Point
+    experiment: Experiment, workers: Workers, noise: Noise, limits: Limits, point: Point
 ) -> Generator[Point, None, None]:
     """Extend `point` until it reaches a limit, yielding it as it grows. The last has its stop reason.
 
     Blocks count strictly in order, so quick frames cannot bias the counts and any workers give the same ones.
+    The point's seconds leave out compiling, and waiting for a cluster to have workers.
     """
-    started, submitted = time.perf_counter() - point.seconds, point.frames
-    pending: collections.deque[Future[Block]] = collections.deque()
-    last = None
+    pipeline = _Pipeline(experiment, workers, noise, limits, point.frames)
+    clock, counted_seconds = time.perf_counter(), point.seconds
     try:
         while not (reason := limits.reached(point)):
-            while submitted < limits.frames and len(pending) < (1 if last is None else 2) * workers.count:
-                size = min(
-                    _block_size(experiment, point, limits, last, workers.count), limits.frames - submitted
-                )
-                pending.append(workers.submit(noise, submitted, size))
-                submitted += size
-            try:
-                last = pending[0].result(min(_POLL_SECONDS, limits.seconds))
-            except concurrent.futures.TimeoutError:
-                pass
-            else:
-                pending.popleft()
-                point = _with_block(point, last, limits.errors)
-            point = dataclasses.replace(point, seconds=time.perf_counter() - started)
+            count = workers.count()
+            pipeline.fill(point, max(1, count))
+            pipeline.wait()
+            earlier, clock = clock, time.perf_counter()
+            seconds = point.seconds + (clock - earlier if count else 0)
+            while point.frame_errors < limits.errors and (block := pipeline.next_block()):
+                point = _with_block(point, block, limits.errors)
+                seconds = counted_seconds = max(counted_seconds, seconds - block.compile_seconds)
+            point = dataclasses.replace(point, seconds=seconds)
             yield dataclasses.replace(point, progress=limits.progress(point))
     finally:
-        for future in pending:
-            future.cancel()
+        pipeline.abandon()
     yield dataclasses.replace(point, stop_reason=reason)

@@ -2,21 +2,24 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from tanner.channels.noise import Noise, noise_levels
 from tanner.codes.base import Code
-from tanner.decoders.decoder import Decoder, as_decoder
+from tanner.decoders.decoder import as_decoder
 from tanner.decoders.result import AnyDecoder
-from tanner.inputs import whole_number
+from tanner.inputs import InputError, whole_number
 from tanner.simulation.blocks import Experiment
+from tanner.simulation.identity import describe, identify
 from tanner.simulation.limits import Limits
 from tanner.simulation.results import Curve, Point
+from tanner.simulation.saved import ResultsFile
 from tanner.simulation.scheduling import run_point
-from tanner.simulation.workers import Threads, available_cores
+from tanner.simulation.workers import Threads, Workers, available_cores
 
 MAX_JOBS = 1024
 
@@ -25,6 +28,8 @@ def simulate(
     decoder: Code | AnyDecoder,
     *,
     channel: str = "awgn",
+    modulation: str = "bpsk",
+    demapper: str = "exact",
     ebn0: ArrayLike | None = None,
     esn0: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
@@ -35,6 +40,8 @@ def simulate(
     max_seconds: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    scheduler: Any = None,
     progress: Callable[[Curve], None] | None = None,
 ) -> Curve:
     """Measure error rates on random messages. Ctrl-C returns the counts so far.
@@ -42,6 +49,8 @@ def simulate(
     Args:
         decoder: A `Decoder`, a bare code, or any object with `code` and `decode(llr)`.
         channel: `awgn`, `rayleigh`, `bsc` or `bec`.
+        modulation: `bpsk`, `qpsk`, `8psk`, `16qam`, `64qam` or `256qam`.
+        demapper: `exact` or `max-log`.
         ebn0: The noise levels, in dB. Or give `esn0` in dB, `sigma`, or `p` for the last two channels.
         errors: Stop a point at this many frame errors: 100 by default.
         frames: Run exactly this many frames at every level.
@@ -51,6 +60,9 @@ def simulate(
         seed: Frame i depends only on this, the noise level and i.
         jobs: The number of threads, which does not affect the counts. By default one per core, or one for
             a decoder of your own, which may not be safe to share.
+        out: A CSV file that gets the counts every few seconds. Points of this experiment that it already
+            holds go on from where they stopped.
+        scheduler: A Dask scheduler's address, or a `dask.distributed.Client`, to run on in place of threads.
         progress: Called with the curve so far, several times a second.
 
     >>> import tanner
@@ -59,52 +71,115 @@ def simulate(
     (20, True)
     """
     decoder = as_decoder(decoder)
-    code = decoder.code
-    limits = Limits.of(code.n, errors, frames, max_frames, max_seconds)
-    levels = noise_levels(channel, code.rate, ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    limits = Limits.of(decoder.code.n, errors, frames, max_frames, max_seconds)
+    levels = noise_levels(
+        channel,
+        decoder.code.rate,
+        modulation=modulation,
+        demapper=demapper,
+        ebn0=ebn0,
+        esn0=esn0,
+        sigma=sigma,
+        p=p,
+    )
     experiment = Experiment(decoder, whole_number("seed", seed, 0, 2**64 - 1))
     if jobs is None:
-        jobs = available_cores() if getattr(decoder, "thread_safe", type(decoder) is Decoder) else 1
-    curve = Curve((), _settings(decoder, channel, experiment.seed))
-    with contextlib.closing(Threads(experiment, whole_number("jobs", jobs, 1, MAX_JOBS))) as workers:
+        jobs = available_cores() if experiment.is_thread_safe else 1
+    elif scheduler is not None:
+        raise InputError("jobs counts this machine's threads, so it does not go with a scheduler")
+    jobs = whole_number("jobs", jobs, 1, MAX_JOBS)
+    sweep = _Sweep(experiment, levels, limits, progress)
+    with sweep.saving(out), sweep.keeping_counts(), _started(experiment, jobs, scheduler) as workers:
+        sweep.run(workers)
+    return sweep.curve
+
+
+@contextlib.contextmanager
+def _started(experiment: Experiment, jobs: int, scheduler: Any) -> Iterator[Workers]:
+    workers: Workers
+    if scheduler is None:
+        workers = Threads(experiment, jobs)
+    else:
+        from tanner.simulation.cluster import Cluster
+
+        workers = Cluster(experiment, scheduler)
+    in_haste = True
+    try:
+        yield workers
+        in_haste = False
+    finally:
+        workers.close(in_haste)
+
+
+class _Sweep:
+    """A curve as it grows, and those who are told of it: the results file and the caller."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        levels: list[Noise],
+        limits: Limits,
+        progress: Callable[[Curve], None] | None,
+    ) -> None:
+        self._experiment, self._levels, self._limits, self._progress = experiment, levels, limits, progress
+        self._file: ResultsFile | None = None
+        self._starts = {noise: Point(noise.level, noise.kind, experiment.decoder.code.k) for noise in levels}
+        self.curve = Curve((), describe(experiment.decoder, levels[0], experiment.seed))
+
+    def _change(self, **changes: Any) -> None:
+        self.curve = dataclasses.replace(self.curve, **changes)
+
+    @contextlib.contextmanager
+    def saving(self, out: object) -> Iterator[None]:
+        if out is None:
+            yield
+            return
+        identity = identify(self._experiment.decoder, self._levels[0], self._experiment.seed)
+        with contextlib.closing(ResultsFile(out, identity, self.curve.settings)) as self._file:
+            for noise in self._levels:
+                saved = self._file.saved(noise.level)
+                # The counts of the first frames cannot be taken out of those of more.
+                if saved and not (self._limits.is_exact and saved.frames > self._limits.frames):
+                    self._starts[noise] = saved
+            yield
+        self._change(save_error=self._file.error)
+
+    @contextlib.contextmanager
+    def keeping_counts(self) -> Iterator[None]:
+        """Whatever stops the run, its last point is saved and shown. After Ctrl-C the curve is returned."""
         try:
-            error_free: list[Noise] = []
-            for noise in levels:
-                if any(noise.parameter < noisier.parameter for noisier in error_free):
-                    curve = dataclasses.replace(curve, skipped=(*curve.skipped, noise.level))
-                    continue
-                finished, start = curve.points, Point(noise.level, noise.kind, code.k)
-                with contextlib.closing(run_point(experiment, workers, noise, limits, start)) as growing:
-                    for point in growing:
-                        curve = dataclasses.replace(curve, points=(*finished, point))
-                        if progress:
-                            progress(curve)
-                if not point.frame_errors and not limits.is_exact:
-                    error_free.append(noise)
-        except KeyboardInterrupt:
-            return _interrupted(curve)
-    return curve
+            yield
+        except BaseException as error:
+            points = [
+                dataclasses.replace(point, stop_reason="interrupted")
+                if point.stop_reason == "running"
+                else point
+                for point in self.curve
+                if point.frames
+            ]
+            self._change(points=tuple(points), interrupted=True)
+            if points and self._file:
+                self._file.update(points[-1])
+            if not isinstance(error, KeyboardInterrupt):
+                raise
 
-
-def _settings(decoder: AnyDecoder, channel: str, seed: int) -> dict[str, Any]:
-    code, settings = decoder.code, getattr(decoder, "settings", None)
-    is_described = dataclasses.is_dataclass(settings) and not isinstance(settings, type)
-    decoding = dataclasses.asdict(settings) if is_described else {"algorithm": type(decoder).__name__}  # type: ignore[arg-type]
-    return {
-        "code": code.name,
-        "n": code.n,
-        "k": code.k,
-        "rate": code.rate,
-        **decoding,
-        "channel": channel,
-        "seed": seed,
-    }
-
-
-def _interrupted(curve: Curve) -> Curve:
-    points = [
-        dataclasses.replace(point, stop_reason="interrupted") if point.stop_reason == "running" else point
-        for point in curve
-        if point.frames
-    ]
-    return dataclasses.replace(curve, points=tuple(points), interrupted=True)
+    def run(self, workers: Workers) -> None:
+        error_free: list[Noise] = []
+        for noise, start in self._starts.items():
+            if any(noise.parameter < noisier.parameter for noisier in error_free):
+                self._change(skipped=(*self.curve.skipped, noise.level))
+                continue
+            if start.frames:
+                self._change(resumed=(*self.curve.resumed, noise.level))
+            finished = self.curve.points
+            with contextlib.closing(
+                run_point(self._experiment, workers, noise, self._limits, start)
+            ) as growing:
+                for point in growing:
+                    self._change(points=(*finished, point))
+                    if self._file:
+                        self._file.update(point)
+                    if self._progress:
+                        self._progress(self.curve)
+            if not point.frame_errors and not self._limits.is_exact:
+                error_free.append(noise)

@@ -1,12 +1,29 @@
-"""The threads that run blocks."""
+"""What the scheduling loop asks of those who run blocks, and the threads that do so on one machine."""
 
 import os
 import queue
 import threading
+import time
 from concurrent.futures import Future
+from typing import Protocol
 
-from tanner.channels.noise import Noise
-from tanner.simulation.blocks import Block, Experiment
+from tanner.simulation.blocks import Block, Experiment, Task
+
+_PATIENCE_SECONDS = 0.3
+
+
+class Workers(Protocol):
+    @property
+    def block_seconds(self) -> float:
+        """How long a block should take."""
+
+    def count(self) -> int:
+        """How many blocks can run at once, at present."""
+
+    def submit(self, task: Task) -> Future[Block]:
+        """Cancelling the future drops its block."""
+
+    def close(self, in_haste: bool) -> None: ...
 
 
 def available_cores() -> int:
@@ -14,29 +31,42 @@ def available_cores() -> int:
 
 
 class Threads:
-    """Unlike a ThreadPoolExecutor's, these are never waited for, so Ctrl-C need not outlast a kernel."""
+    """Unlike a ThreadPoolExecutor's, these need not be waited for, so Ctrl-C does not wait for a kernel."""
+
+    block_seconds = 0.05
 
     def __init__(self, experiment: Experiment, count: int) -> None:
-        self.count, self._experiment = count, experiment
-        self._tasks: queue.SimpleQueue[tuple[Future[Block], Noise, int, int] | None] = queue.SimpleQueue()
-        for _ in range(count):
-            threading.Thread(target=self._work, name="tanner", daemon=True).start()
+        self._experiment = experiment
+        self._tasks: queue.SimpleQueue[tuple[Future[Block], Task] | None] = queue.SimpleQueue()
+        self._threads = [
+            threading.Thread(target=self._work, name="tanner", daemon=True) for _ in range(count)
+        ]
+        for thread in self._threads:
+            thread.start()
 
-    def submit(self, noise: Noise, first: int, frames: int) -> Future[Block]:
-        """Cancelling the future stops its block at the next batch."""
+    def count(self) -> int:
+        return len(self._threads)
+
+    def submit(self, task: Task) -> Future[Block]:
         future: Future[Block] = Future()
-        self._tasks.put((future, noise, first, frames))
+        self._tasks.put((future, task))
         return future
 
-    def close(self) -> None:
-        for _ in range(self.count):
+    def close(self, in_haste: bool) -> None:
+        for _ in self._threads:
             self._tasks.put(None)
+        # A decoder that cannot be shared must be idle before its owner uses it again.
+        must_wait = not (in_haste or self._experiment.is_thread_safe)
+        deadline = time.perf_counter() + _PATIENCE_SECONDS
+        for thread in self._threads:
+            thread.join(None if must_wait else max(0, deadline - time.perf_counter()))
 
     def _work(self) -> None:
-        while task := self._tasks.get():
-            future, noise, first, frames = task
+        # The future stays pending while its block runs, so that it can be cancelled at any batch.
+        while job := self._tasks.get():
+            future, task = job
             try:
-                block = self._experiment.run(noise, first, frames, future.cancelled)
+                block = self._experiment.run(task, future.cancelled)
             except BaseException as error:
                 if future.set_running_or_notify_cancel():
                     future.set_exception(error)

@@ -1,0 +1,162 @@
+"""Running blocks on a Dask cluster."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import functools
+import pickle
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import Any
+
+from tanner.decoders.engine import PerThread
+from tanner.inputs import InputError, InputWarning
+from tanner.simulation import identity
+from tanner.simulation.blocks import Block, Experiment, Task
+
+CONNECT_SECONDS = 10.0
+_CENSUS_SECONDS = 0.5
+_LEAST_BLOCK_SECONDS = 0.5
+_BLOCK_SECONDS_PER_THREAD = 0.02
+"""Blocks lengthen with the cluster, so that the client never has more than 50 a second to handle."""
+
+
+class _Parcel:
+    """An experiment as it travels between workers. Each unpacks it once, or once a thread if it must."""
+
+    def __init__(self, packed: bytes, numerics: int) -> None:
+        if numerics != identity.NUMERICS:
+            raise InputError(
+                f"a worker's tanner has numerics version {identity.NUMERICS}, and this one {numerics}: "
+                "install the same release on all machines"
+            )
+        self._packed, self._numerics = packed, numerics
+        self._lock, self._copies = threading.Lock(), PerThread()
+        self._shared: Experiment | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._packed, self._numerics)
+
+    def experiment(self) -> Experiment:
+        with self._lock:
+            experiment = self._shared or self._copies.get(0, functools.partial(pickle.loads, self._packed))
+            self._shared = experiment if experiment.is_thread_safe else None
+        return experiment
+
+
+def simulate_block(parcel: _Parcel, task: functools.partial[Task]) -> Block:
+    return parcel.experiment().run(task())
+
+
+def _distributed() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'tanner[dask]'") from None
+    return distributed
+
+
+def _connect(scheduler: Any) -> Any:
+    if not isinstance(scheduler, str) and not hasattr(scheduler, "scheduler_address"):
+        raise InputError(
+            f"scheduler must be an address, a Dask client or a cluster, not a {type(scheduler).__name__}"
+        )
+    if isinstance(scheduler, str) and not scheduler.strip():  # Dask would choose a cluster of its own
+        raise InputError("the scheduler's address is empty")
+    try:
+        return _distributed().Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False, name="tanner")
+    except OSError:
+        raise InputError(
+            f"no Dask scheduler answered at {scheduler} within {CONNECT_SECONDS:g} s; "
+            "check the address, and that `dask scheduler` is running"
+        ) from None
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"{scheduler!r} is not a scheduler's address, such as tcp://host:8786: {error}"
+        ) from None
+
+
+def _pack(experiment: Experiment) -> bytes:
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps(experiment)  # type: ignore[no-any-return]
+    except (TypeError, pickle.PickleError) as error:
+        raise InputError(f"the decoder cannot be sent to a cluster: {error}") from None
+
+
+class Cluster:
+    """The workers of a Dask scheduler. They may come and go: Dask runs a lost block again elsewhere."""
+
+    def __init__(self, experiment: Experiment, scheduler: Any) -> None:
+        packed, self._dask = _pack(experiment), _distributed()
+        self._is_own_client = not isinstance(scheduler, self._dask.Client)
+        self._client = _connect(scheduler) if self._is_own_client else scheduler
+        if self._client.asynchronous or self._client.status != "running":
+            raise InputError("the Dask client must be running, and not asynchronous")
+        self._address = self._client.scheduler.address
+        self._threads, self._census_due, self._has_warned = 0, 0.0, False
+        # A task, unlike scattered data, is made again if the workers that hold it die.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            self._parcel = self._client.submit(_Parcel, packed, identity.NUMERICS, pure=False)
+
+    @property
+    def block_seconds(self) -> float:
+        return max(_LEAST_BLOCK_SECONDS, _BLOCK_SECONDS_PER_THREAD * self._threads)
+
+    def _lost(self) -> InputError:
+        return InputError(f"lost the Dask scheduler at {self._address}")
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[None]:
+        """Dask raises errors of many kinds once its scheduler has gone."""
+        try:
+            if self._client.status != "running":
+                raise self._lost()
+            yield
+        except Exception as error:
+            is_cut_off = isinstance(
+                error, concurrent.futures.CancelledError | self._dask.comm.CommClosedError
+            )
+            if is_cut_off or self._client.status != "running":
+                raise self._lost() from None
+            raise
+
+    def count(self) -> int:
+        if not self._threads or time.monotonic() >= self._census_due:
+            with self._connected():
+                self._threads = sum(self._client.nthreads().values())
+            self._census_due = time.monotonic() + _CENSUS_SECONDS
+            if not (self._threads or self._has_warned):
+                self._has_warned = True
+                warnings.warn(f"waiting for workers to join {self._address}", InputWarning, stacklevel=1)
+        return self._threads
+
+    def submit(self, task: Task) -> Future[Block]:
+        # Dask takes apart any tuple or dataclass among the arguments, but not a partial.
+        sealed = functools.partial(Task, *task)
+        with self._connected():
+            remote = self._client.submit(simulate_block, self._parcel, sealed, pure=False)
+        return asyncio.run_coroutine_threadsafe(self._outcome(remote), self._client.loop.asyncio_loop)
+
+    async def _outcome(self, remote: Any) -> Block:
+        try:
+            with self._connected():
+                return await remote  # type: ignore[no-any-return]
+        except self._dask.KilledWorker:
+            raise InputError("one worker after another died on the same frames; see their logs") from None
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"the scheduler and workers need the same packages as this machine: {error}"
+            ) from None
+        finally:
+            remote.release()
+
+    def close(self, in_haste: bool) -> None:
+        self._parcel.release()
+        if self._is_own_client:
+            self._client.close()
