@@ -1,3 +1,5 @@
 # lazy_loader reads relative imports.
 # ruff: noqa: TID252
+from .embedding import preview as preview
+from .error_rates import waterfall as waterfall
 from .style import save as save

@@ -32,6 +32,8 @@ NOISE_LABELS = {
     "ebn0": "$E_b/N_0$ (dB)",
     "esn0": "$E_s/N_0$ (dB)",
     "sigma": r"Noise deviation $\sigma$",
+    "rop": "Received optical power (dB)",
+    "p": "Probability $p$",
     "bsc": "Crossover probability $p$",
     "bec": "Erasure probability $p$",
 }
@@ -53,7 +55,7 @@ Drawn = Figure | Axes | Sequence[Axes]
 
 def noise_label(channel: str, kind: str) -> str:
     """The axis label for noise stated as `ebn0`, `esn0`, `sigma` or `p`."""
-    return NOISE_LABELS.get(channel if kind == "p" else kind, "Channel parameter")
+    return NOISE_LABELS.get(channel, NOISE_LABELS.get(kind, "Channel parameter"))
 
 
 def plain(text: object) -> str:
@@ -116,7 +118,7 @@ def legend(ax: Axes, **placement: Any) -> None:
         ax.legend(**{"fontsize": "small", "framealpha": 0.9, "edgecolor": "#dddddd", **placement})
 
 
-def _figure_of(drawn: Drawn) -> Figure:
+def figure_of(drawn: Drawn) -> Figure:
     first = np.ravel(np.array(drawn, object))[0]
     if not isinstance(first, Axes | Figure):
         raise InputError(f"expected a Matplotlib figure or axes, not {type(first).__name__}")
@@ -128,7 +130,7 @@ def render(draw: Callable[..., Drawn], *arguments: Any, **keywords: Any) -> Figu
     """Call a plotting function without pyplot: no window, no display in Jupyter, nothing to close."""
     token = _is_offscreen.set(True)
     try:
-        return _figure_of(draw(*arguments, **keywords))
+        return figure_of(draw(*arguments, **keywords))
     finally:
         _is_offscreen.reset(token)
 
@@ -137,7 +139,7 @@ def image(drawn: Drawn, kind: str = "png", dpi: int = _DOTS_PER_INCH) -> bytes:
     """The figure as the bytes of a `png`, `svg` or `pdf` file."""
     file = io.BytesIO()
     with matplotlib.rc_context(_FILE_SETTINGS):
-        _figure_of(drawn).savefig(file, format=kind, dpi=dpi, metadata=_METADATA[kind])
+        figure_of(drawn).savefig(file, format=kind, dpi=dpi, metadata=_METADATA[kind])
     return file.getvalue()
 
 
