@@ -1,6 +1,7 @@
 """Interleavers: permutations p of 0 to k - 1, read as out[i] = bits[p[i]]."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,16 @@ _TRIED_POSITIONS = 200_000
 
 def message_length(k: object) -> int:
     return whole_number("k", k, LEAST_K, MOST_K)
+
+
+def standard_length(standard: str, k: object, sizes: Collection[int]) -> int:
+    """`k`, if it is one of a standard's `sizes`."""
+    length = whole_number("k", k)
+    if length in sizes:
+        return length
+    nearest = [size for size in sizes if size < length][-1:] + [size for size in sizes if size > length][:1]
+    named = f"sizes are {nearest[0]} and {nearest[1]}" if len(nearest) > 1 else f"size is {nearest[0]}"
+    raise InputError(f"{standard} has no turbo code with k={length}; the nearest {named}")
 
 
 def checked(interleaver: ArrayLike) -> Array:

@@ -62,6 +62,7 @@ class TurboCode(Code):
         self.trellis_positions = _lay_out(self.interleaver, self.trellis, self.terminated)
         self.message_positions = self.trellis_positions[0, : self.k, 0]
         self.mother_length = int(self.trellis_positions.max()) + 1
+        self.known = positions("known", (), 0)
         if puncture is not None and transmitted is not None:
             raise InputError("give puncture or transmitted, not both")
         if transmitted is None:
@@ -95,6 +96,18 @@ class TurboCode(Code):
     def punctured(self) -> Array:
         """The mother positions that are not sent."""
         return np.delete(np.arange(self.mother_length), self.transmitted)
+
+    def sending(self, transmitted: ArrayLike, name: str | None = None) -> "TurboCode":
+        """The same mother code, sending these positions of it."""
+        trellis = self.trellis
+        return TurboCode(
+            self.interleaver,
+            trellis.feedback,
+            trellis.forward,
+            terminated=self.terminated,
+            transmitted=transmitted,
+            name=name or self.name,
+        )
 
     def mother_llr(self, llr: ArrayLike) -> Array:
         """Received LLRs as float64 LLRs of the mother codeword: repeats add, and bits not sent get 0."""
