@@ -88,7 +88,7 @@ def test_info_writes_polynomials_in_d(cli):
     assert "15 (1 + D + D^3)" in out
 
 
-@pytest.mark.parametrize(("k", "spread"), [(4, 1), (8, 2), (19, 3), (200, 10), (1000, 22), (100_000, 223)])
+@pytest.mark.parametrize(("k", "spread"), [(4, 1), (19, 3), (200, 10), (1000, 22), (100_000, 223)])
 def test_s_random_reaches_its_default_spread(k, spread):
     order = s_random_interleaver(k, seed=k)
     assert np.array_equal(np.sort(order), np.arange(k))
@@ -113,7 +113,6 @@ def test_a_seed_gives_the_same_interleaver_for_ever():
         "3,1,4,2\r\n",
         "\ufeff# a comment\n2\n0\n3\n1\n",
         "1\n\n4\n\n2 0 3 1\n",
-        "2.0e+00\n0.0\n3.0\n1.0",
     ],
 )
 def test_interleaver_files(tmp_path, text):

@@ -73,7 +73,7 @@ def qpp_interleaver(k: int, f1: int, f2: int) -> Array:
 def s_random_interleaver(k: int, spread: int | None = None, seed: int = 0) -> Array:
     """A random permutation in which positions at most `spread` apart go more than `spread` apart.
 
-    The spread is √(k/2) by default, rounded down. Much more than that cannot be found.
+    The spread is √(k/2) by default, rounded down, or less if that is not found. Much more is refused.
 
     >>> order = s_random_interleaver(200)
     >>> int(abs(np.diff(order)).min()) > 10
@@ -83,13 +83,12 @@ def s_random_interleaver(k: int, spread: int | None = None, seed: int = 0) -> Ar
     usual = math.isqrt(k // 2)
     wanted = usual if spread is None else whole_number("spread", spread, 0, k)
     source = np.random.PCG64(whole_number("seed", seed, 0, 2**64 - 1))
-    can_exist = wanted * (wanted + 1) < k
-    for _ in range(max(3, min(_TRIED_POSITIONS // k, 5000)) if can_exist else 0):
-        order = _shuffled(k, source)
-        if _spread_out(order, wanted, np.zeros(k, np.int32)):
-            return order
-    if spread is None:
-        return s_random_interleaver(k, usual - 1, seed)
+    for tried in range(usual, -1, -1) if spread is None else [wanted]:
+        can_exist = tried * (tried + 1) < k
+        for _ in range(max(3, min(_TRIED_POSITIONS // k, 5000)) if can_exist else 0):
+            order = _shuffled(k, source)
+            if _spread_out(order, tried, np.zeros(k, np.int32)):
+                return order
     raise InputError(
         f"found no interleaver of {k:,} positions with spread {wanted}: try {min(usual, wanted - 1)}"
     )
