@@ -13,6 +13,7 @@ from tanner.simd.cache import compile_listeners
 from tanner.simd.decorators import compiled, inlined, kernel
 from tanner.simd.elementary import exp2_parts, log, split_exponent
 from tanner.simd.lanes import cast, fill, interleave, iota, lane, permute, permute_steps, splat, total, view
+from tanner.simd.loops import keep_rolled
 from tanner.simd.masks import count_ones, from_bits, lowest_one, select, sign_bit, to_bits
 from tanner.simd.memory import load, load_part, peek, prefetch, store, store_part
 from tanner.simd.structs import Static, Struct
@@ -24,7 +25,8 @@ from tanner.simd.vectors import Vectors, aligned_zeros, on_stack
 __all__ = [
     "VECTOR_BYTES", "Array", "Static", "Struct", "Vec", "Vectors", "Word", "adds", "aligned_zeros", "cast",
     "compile_listeners", "compiled", "count_ones", "exp2_parts", "fill", "floor", "fma", "from_bits",
-    "inlined", "interleave", "iota", "kernel", "lane", "load", "load_part", "log", "lowest_one",
+    "inlined", "interleave", "iota", "keep_rolled", "kernel", "lane", "load", "load_part", "log",
+    "lowest_one",
     "native_lanes", "on_stack", "pack_lanes", "peek", "permute", "permute_steps", "prefetch", "rint",
     "select", "sign_bit", "splat", "split_exponent", "sqrt", "store", "store_part", "subs", "to_bits",
     "total", "transpose", "unpack_lane", "unpack_lanes", "view",

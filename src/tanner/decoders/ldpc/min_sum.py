@@ -7,7 +7,7 @@ import numpy as np
 from tanner.decoders import quantiser
 from tanner.decoders.engine import Settings
 from tanner.decoders.ldpc.rule import Rule
-from tanner.simd import Array, Vec, Vectors, adds, cast, fill, select, sign_bit, subs, view
+from tanner.simd import Array, Static, Vec, Vectors, adds, cast, fill, permute, permute_steps, select, sign_bit, subs, view
 
 _LARGEST_FLOAT = 1e30  # caps messages, so that no sum of them overflows
 _LOUDEST_STEPS = 44  # caps int8 channel values, which leaves a posterior room for messages
@@ -30,7 +30,7 @@ class _MinSum(Rule):
         nothing = fill(self.magnitude(like), self.no_minimum)
         return nothing, nothing, fill(like, 0)
 
-    def absorb(self, state: Any, incoming: Vec, notes: Vectors, j: int) -> Any:
+    def absorb(self, state: Any, incoming: Vec) -> Any:
         least, second, signs = state
         size = self.magnitude(incoming)
         return min(least, size), min(second, max(least, size)), signs ^ incoming
@@ -39,7 +39,7 @@ class _MinSum(Rule):
         least, second, signs = state
         return least, self.negate_if(signs, self.shrink(least)), self.negate_if(signs, self.shrink(second))
 
-    def reply(self, state: Any, incoming: Vec, notes: Vectors, j: int) -> tuple[Any, Vec]:
+    def reply(self, state: Any, incoming: Vec, note: Vec) -> tuple[Any, Vec]:
         least, to_others, to_least = state
         return state, self.negate_if(incoming, select(self.magnitude(incoming) == least, to_least, to_others))
 
@@ -80,29 +80,33 @@ class MinSumInt8(_MinSum):
     group_size: int
     gains: Vectors
     offsets: Vectors
+    products: Vectors
+    """Each input times the scale."""
+    by_table: Static[bool]
 
     @classmethod
     def make(cls, settings: Settings, lanes: int, slots: int, mean_degree: float) -> Self:
         # A saturated posterior, less the largest message, must still count as the largest input.
         largest_input = int(max(60, min(45 / settings.scale, 127 / (1 + settings.scale))))
         gains, offsets = Vectors.full(1, lanes, np.float32, 1), Vectors.full(1, lanes, np.uint8)
-        return cls(
-            round(256 * settings.scale),
-            largest_input,
-            settings.offset,
-            max(1, round(mean_degree)),
-            gains,
-            offsets,
-        )
+        factor, group_size = round(256 * settings.scale), max(1, round(mean_degree))
+        products = Vectors.full(1, lanes, np.uint8, np.arange(lanes) * factor + 127 >> 8)
+        by_table = largest_input < lanes and permute_steps(1) == 1
+        return cls(factor, largest_input, settings.offset, group_size, gains, offsets, products, by_table)
 
     def magnitude(self, incoming: Vec) -> Vec:
         return view(abs(incoming), np.uint8)  # unsigned, so that -128 is 128
 
     def shrink(self, least: Vec) -> Vec:
-        # x86 has no byte multiply, so bytes go in pairs. Halves round down.
-        pairs = view(min(least, self.largest_input), np.uint16)
+        return view(subs(self.scaled(min(least, self.largest_input)), self.offsets[0]), np.int8)
+
+    def scaled(self, size: Vec) -> Vec:
+        """Halves round down."""
+        if self.by_table:
+            return permute(self.products[0], size)
+        pairs = view(size, np.uint16)  # x86 has no byte multiply
         even, odd = (pairs & 255) * self.factor + 127, (pairs >> 8) * self.factor + 127
-        return view(subs(view(even >> 8 | odd & 0xFF00, np.uint8), self.offsets[0]), np.int8)
+        return view(even >> 8 | odd & 0xFF00, np.uint8)
 
     def negate_if(self, sign: Vec, message: Vec) -> Vec:
         return select(sign_bit(sign), -message, message)

@@ -28,7 +28,7 @@ class Rule(Struct):
     """The arithmetic of messages. A subclass supplies the check node; the defaults suit float LLRs.
 
     A check takes in every input (`begin`, `absorb`), prepares (`turn`), and answers each edge in reverse
-    order (`reply`). `notes` has room for one vector per edge, for the rule's own use.
+    order (`reply`). It may keep a `note` of the state before each input, and gets that back with the input.
     """
 
     dtype: ClassVar[Any] = np.float32
@@ -38,6 +38,7 @@ class Rule(Struct):
     """The input to a check that changes none of its replies."""
     keeps_certainty: ClassVar[bool] = True
     """No messages can overrule an infinite channel value."""
+    takes_notes: ClassVar[bool] = False
 
     @classmethod
     def make(cls, settings: Settings, lanes: int, slots: int, mean_degree: float) -> Self:
@@ -47,13 +48,16 @@ class Rule(Struct):
     def begin(self, like: Vec) -> Any:
         raise NotImplementedError
 
-    def absorb(self, state: Any, incoming: Vec, notes: Vectors, j: int) -> Any:
+    def absorb(self, state: Any, incoming: Vec) -> Any:
         raise NotImplementedError
+
+    def note(self, state: Any) -> Vec:
+        return state[-1]
 
     def turn(self, state: Any, degree: int) -> Any:
         raise NotImplementedError
 
-    def reply(self, state: Any, incoming: Vec, notes: Vectors, j: int) -> tuple[Any, Vec]:
+    def reply(self, state: Any, incoming: Vec, note: Vec) -> tuple[Any, Vec]:
         raise NotImplementedError
 
     def extrinsic(self, belief: Vec, message: Vec) -> Vec:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tanner.decoders.ldpc.graph import UNROLLED, Graph
 from tanner.decoders.ldpc.rule import Rule
-from tanner.simd import Struct, Vec, Vectors, Word, from_bits, kernel, on_stack, select
+from tanner.simd import Struct, Vec, Vectors, Word, from_bits, inlined, keep_rolled, kernel, on_stack, select
 
 
 class Schedule(Struct):
@@ -23,7 +23,7 @@ class Schedule(Struct):
 
     @classmethod
     def make(cls, rule: Rule, graph: Graph, lanes: int) -> Self:
-        widest = int(np.diff(graph.check_starts).max(initial=0))
+        widest = int(np.diff(graph.check_starts).max(initial=1))
         counts = graph.check_starts[-1], graph.slots, graph.slots * (cls is Flooding), widest, widest
         return cls(
             rule, graph, *(Vectors.full(int(count), lanes, rule.dtype, rule.silent) for count in counts)
@@ -48,28 +48,47 @@ class Schedule(Struct):
         raise NotImplementedError
 
 
+@inlined
+def _hear(schedule: Schedule, fresh: Vec, edge: int, state: Any) -> tuple[Any, Vec, Vec]:
+    rule = schedule.rule
+    old = select(fresh, rule.silent, schedule.messages[edge])
+    incoming = schedule.graph.where_present(edge, rule.extrinsic(schedule.belief_on(edge), old), rule.certain)
+    return rule.absorb(state, incoming), incoming, rule.note(state)
+
+
+@inlined
+def _answer(schedule: Schedule, fresh: Vec, edge: int, answer: Any, incoming: Vec, note: Vec) -> Any:
+    rule = schedule.rule
+    answer, new = rule.reply(answer, incoming, note)
+    old = select(fresh, rule.silent, schedule.messages[edge])
+    schedule.deliver(edge, incoming, old, schedule.graph.where_present(edge, new, rule.silent))
+    return answer
+
+
 @kernel
 def _update_checks(schedule: Schedule, fresh_lanes: Word) -> None:
-    rule, graph, messages = schedule.rule, schedule.graph, schedule.messages
-    fresh = from_bits(fresh_lanes, messages.lanes)
-    inputs = on_stack(schedule.inputs, UNROLLED) if graph.check_degree else schedule.inputs
-    notes = on_stack(schedule.notes, UNROLLED) if graph.check_degree else schedule.notes
+    """A check's first inputs stay in registers, and any more go through memory."""
+    rule, graph, inputs, notes = schedule.rule, schedule.graph, schedule.inputs, schedule.notes
+    fresh = from_bits(fresh_lanes, inputs.lanes)
+    near_inputs, near_notes = on_stack(inputs, UNROLLED), on_stack(notes, UNROLLED)
     for check in range(graph.checks):
         first, degree = graph.check_edges(check)
-        state = rule.begin(messages[first])
-        for j in range(degree):
-            old = select(fresh, rule.silent, messages[first + j])
-            incoming = graph.where_present(
-                first + j, rule.extrinsic(schedule.belief_on(first + j), old), rule.certain
-            )
-            inputs[j] = incoming
-            state = rule.absorb(state, incoming, notes, j)
+        state = rule.begin(inputs[0])
+        for j in range(UNROLLED):
+            if j < degree:
+                state, near_inputs[j], near_notes[j] = _hear(schedule, fresh, first + j, state)
+        for j in range(UNROLLED, degree):
+            keep_rolled()
+            state, inputs[j], note = _hear(schedule, fresh, first + j, state)
+            if rule.takes_notes:
+                notes[j] = note
         answer = rule.turn(state, degree)
-        for back in range(degree):
-            j = degree - 1 - back
-            answer, new = rule.reply(answer, inputs[j], notes, j)
-            old = select(fresh, rule.silent, messages[first + j])
-            schedule.deliver(first + j, inputs[j], old, graph.where_present(first + j, new, rule.silent))
+        for j in range(degree - 1, UNROLLED - 1, -1):
+            keep_rolled()
+            answer = _answer(schedule, fresh, first + j, answer, inputs[j], notes[j])
+        for j in range(UNROLLED - 1, -1, -1):
+            if j < degree:
+                answer = _answer(schedule, fresh, first + j, answer, near_inputs[j], near_notes[j])
 
 
 class Layered(Schedule):
@@ -120,6 +139,7 @@ class Flooding(Schedule):
         first, degree = self.graph.variable_edges(slot)
         total = self.rule.total_of(self.channel[slot])
         for j in range(degree):
+            keep_rolled()
             total = self.rule.include(total, self.graph.message_to_variable(self.messages, first + j), j)
         return total
 

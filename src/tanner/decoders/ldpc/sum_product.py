@@ -57,6 +57,7 @@ class SumProduct(Rule):
 
     silent = np.float32(1)
     certain = np.float32(0)
+    takes_notes = True
 
     exponents: Vectors
 
@@ -74,17 +75,19 @@ class SumProduct(Rule):
     def begin(self, like: Vec) -> Any:
         return fill(like, 0), fill(like, 0)
 
-    def absorb(self, state: Any, incoming: Vec, notes: Vectors, j: int) -> Any:
+    def absorb(self, state: Any, incoming: Vec) -> Any:
         odd_before, signs = state
-        notes[j] = odd_before
         return _either(odd_before, abs(incoming)), signs ^ incoming
+
+    def note(self, state: Any) -> Vec:
+        return state[0]
 
     def turn(self, state: Any, degree: int) -> Any:
         return fill(state[0], 0), state[1]
 
-    def reply(self, state: Any, incoming: Vec, notes: Vectors, j: int) -> tuple[Any, Vec]:
+    def reply(self, state: Any, incoming: Vec, note: Vec) -> tuple[Any, Vec]:
         odd_after, signs = state
-        odd = max(_either(notes[j], odd_after), _LEAST)
+        odd = max(_either(note, odd_after), _LEAST)
         says_one = sign_bit(signs ^ incoming)
         ratio = select(says_one, odd, 1 - odd) / select(says_one, 1 - odd, odd)
         return (_either(odd_after, abs(incoming)), signs), ratio
