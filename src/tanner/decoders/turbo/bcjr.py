@@ -1,0 +1,174 @@
+"""One pass of BCJR over one encoder's trellis, with a frame in each lane.
+
+α is kept for one block of steps at a time, which fits the CPU's nearest cache, and β only at the blocks' edges.
+"""
+
+from typing import Self
+
+import numpy as np
+
+from tanner.codes.turbo import TurboCode
+from tanner.decoders.turbo.arithmetic import Arithmetic
+from tanner.decoders.turbo.section import Section
+from tanner.simd import (
+    Array,
+    Struct,
+    Vectors,
+    Word,
+    fill,
+    from_bits,
+    inlined,
+    peek,
+    prefetch,
+    select,
+    to_bits,
+)
+from tanner.simd.bundles import Bundle, load_bundle, store_bundle
+
+BLOCK = 64
+_AHEAD = 16
+_START, _END, _PAST_MESSAGE, _FIRST_EDGE = range(4)
+
+
+class Constituents(Struct):
+    """What the decoders of both encoders work on. Step t of encoder e is step e * steps + t here."""
+
+    section: Section
+    k: int
+    steps: int
+    input_row: Array
+    """The row of each step's input bit: the message in its own order, then the tails."""
+    channel: Vectors
+    """The beliefs received about the input bits, and then about each step's parity bits."""
+    first_parity: int
+    priors: Vectors
+    """For each input bit, its channel belief combined with the last pass's extrinsic."""
+    alphas: Vectors
+    edges: Vectors
+    """Bundles of metrics: at the trellis's ends, past the message, and at each encoder's blocks in turn."""
+    decisions: Array
+    """A word for each message bit, from the last pass."""
+
+    @classmethod
+    def make(cls, code: TurboCode, arithmetic: Arithmetic, lanes: int) -> Self:
+        section, k, steps = Section.of(code.trellis, arithmetic), code.k, code.trellis_positions.shape[1]
+        inputs, dtype = 2 * steps - k, arithmetic.dtype
+        input_row = channel_rows(code)[code.trellis_positions[..., 0].ravel()]
+        bundles = _FIRST_EDGE + 2 * (k // BLOCK + 2)
+        edges = Vectors.full(bundles * section.states, lanes, dtype, arithmetic.possible)
+        edges.array[1 : section.states] = arithmetic.impossible
+        if code.terminated:
+            edges.array[section.states + 1 : 2 * section.states] = arithmetic.impossible
+        return cls(
+            section,
+            k,
+            steps,
+            np.pad(input_row, (0, BLOCK)),
+            Vectors.full(code.mother_length, lanes, dtype, arithmetic.silent),
+            inputs,
+            Vectors.full(inputs, lanes, dtype),
+            Vectors.full(BLOCK * section.states, lanes, dtype),
+            edges,
+            np.zeros(k, np.uint64),
+        )
+
+
+def channel_rows(code: TurboCode) -> Array:
+    """The row of `Constituents.channel` for each position of the mother codeword."""
+    first, second = code.trellis_positions[..., 0]
+    in_row_order = np.concatenate([first, second[code.k :], code.trellis_positions[..., 1:].ravel()])
+    return np.argsort(in_row_order).astype(np.int32)
+
+
+@inlined
+def restart(work: Constituents) -> None:
+    """Forget the last frames, once `channel` holds the next."""
+    for row in range(work.first_parity):
+        work.priors[row] = work.channel[row]
+    if work.section.arithmetic.warm_up:
+        for row in range(_FIRST_EDGE * work.section.states, len(work.edges.array)):
+            work.edges[row] = work.edges[_START]
+
+
+@inlined
+def _rewind(work: Constituents, first: int, beta: Bundle, start: int, stop: int) -> Bundle:
+    """β at step `start` from β at step `stop`, for the encoder whose step 0 is `first`."""
+    section, arithmetic = work.section, work.section.arithmetic
+    for t in range(stop - 1, start - 1, -1):
+        prefetch(work.priors.array, peek(work.input_row, first + max(t - _AHEAD, 0)) * work.priors.lanes)
+        parity = section.parity_weights(work.channel, work.first_parity + (first + t) * section.parities)
+        beta = section.backward(beta, section.gamma(work.priors[peek(work.input_row, first + t)], parity))
+        if t & arithmetic.period - 1 == 0 and t < work.k:  # `is_lost` must see what the tail took from β
+            beta = arithmetic.normalise(beta)
+    return beta
+
+
+@inlined
+def bcjr(
+    work: Constituents, encoder: int, scale: float, posteriors: Vectors, wanted: Word
+) -> tuple[Word, Word]:
+    """Replace the other encoder's extrinsics in `priors` by this one's, and decide each message bit.
+
+    The `wanted` lanes of `posteriors` are filled. Returns the lanes that are unsettled, because a decision
+    changed or is not sure, and the lanes that are lost.
+    """
+    section, arithmetic, k, edges = work.section, work.section.arithmetic, work.k, work.edges
+    first, lanes, blocks = encoder * work.steps, edges.lanes, -(-k // BLOCK)
+    first_edge, parity_row = _FIRST_EDGE + encoder * blocks, work.first_parity + first * section.parities
+
+    beta = _rewind(work, first, load_bundle(edges, _END, section.states), k, work.steps)
+    store_bundle(edges, _PAST_MESSAGE, beta)
+    for block in range(0 if arithmetic.warm_up else blocks - 1, 0, -1):
+        beta = _rewind(work, first, beta, block * BLOCK, min(block * BLOCK + BLOCK, k))
+        store_bundle(edges, first_edge + block, beta)
+
+    alpha = load_bundle(edges, _START, section.states)
+    least, lost = fill(arithmetic.confidence(alpha[0]), arithmetic.sure), from_bits(0, lanes)
+    changed = np.uint64(0)
+    for block in range(blocks):
+        start, stop = block * BLOCK, min(block * BLOCK + BLOCK, k)
+        for t in range(start, stop):
+            store_bundle(work.alphas, t - start, alpha)
+            parity = section.parity_weights(work.channel, parity_row + t * section.parities)
+            alpha = section.forward(
+                alpha, section.gamma(work.priors[peek(work.input_row, first + t)], parity)
+            )
+            if t + 1 & arithmetic.period - 1 == 0:
+                alpha = arithmetic.normalise(alpha)
+
+        edge = min(stop + arithmetic.warm_up, k)
+        beta = load_bundle(edges, _PAST_MESSAGE if edge == k else first_edge + block + 1, section.states)
+        if arithmetic.warm_up:
+            beta = _rewind(work, first, beta, stop, edge)
+        for t in range(stop - 1, start - 1, -1):
+            later = peek(work.input_row, first + t + BLOCK) * lanes
+            prefetch(work.priors.array, later)
+            prefetch(work.channel.array, later)
+            prefetch(work.channel.array, (parity_row + (t + BLOCK) * section.parities) * lanes)
+
+            row = peek(work.input_row, first + t)
+            prior, parity = (
+                work.priors[row],
+                section.parity_weights(work.channel, parity_row + t * section.parities),
+            )
+            weights = section.input_weights(load_bundle(work.alphas, t - start, section.states), parity, beta)
+            extrinsic = arithmetic.extrinsic(weights)
+            posterior = arithmetic.combine(prior, extrinsic)
+            if scale != 1:
+                extrinsic = arithmetic.damp(extrinsic, scale)
+            work.priors[row] = arithmetic.combine(work.channel[row], extrinsic)
+
+            ones = to_bits(arithmetic.is_one(posterior))
+            changed |= ones ^ work.decisions[np.uint64(row)]
+            work.decisions[np.uint64(row)] = ones
+            least = min(least, arithmetic.confidence(posterior))
+            lost |= arithmetic.is_lost(prior, weights)
+            if wanted:
+                posteriors[row] = select(from_bits(wanted, lanes), posterior, posteriors[row])
+
+            beta = section.backward(beta, section.gamma(prior, parity))
+            if t & arithmetic.period - 1 == 0:
+                beta = arithmetic.normalise(beta)
+                if arithmetic.warm_up and t == start + arithmetic.warm_up:
+                    store_bundle(edges, first_edge + block, beta)
+    return changed | to_bits(least < arithmetic.sure), to_bits(lost)
