@@ -41,10 +41,9 @@ def _matching(curves: list["Curve"], wanted: list[str]) -> list["Curve"]:
 
 
 def _fits(code: "Code", curve: "Curve") -> bool:
-    stated = curve.settings
-    if fingerprint := stated.get("fingerprint"):
-        return code.fingerprint.startswith(fingerprint)
-    return (stated.get("n"), stated.get("k")) == (code.n, code.k)
+    if fingerprint := getattr(curve, "code_fingerprint", None):
+        return bool(code.fingerprint == fingerprint)
+    return (curve.settings["n"], curve.settings["k"]) == (code.n, code.k)
 
 
 def _codes(curves: list["Curve"], given: list[str]) -> list["Code | None"]:
