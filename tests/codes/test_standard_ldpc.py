@@ -77,6 +77,7 @@ def test_low_rate_nr_repeats_and_the_decoder_adds_the_repeats():
     assert np.array_equal(tanner.Decoder(code).decode(llr).message, message)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spec",
     [
@@ -135,6 +136,30 @@ def test_sizes_and_that_the_name_gives_the_code_again(spec, n, k):
     code = tanner.code(spec)
     assert (code.n, code.k) == (n, k)
     assert tanner.code(code.name).fingerprint == code.fingerprint
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("spec", ["ar4ja:k=1024,rate=1/2", "ar4ja:k=1024,rate=4/5", "ccsds-tc"])
+def test_encoding_by_circulants_agrees_with_elimination(spec):
+    code = tanner.code(spec)
+    plain = tanner.LDPCCode(code.parity_check, code.punctured, message_positions=range(code.k))
+    messages = np.random.default_rng(3).integers(2, size=(130, code.k))
+    assert np.array_equal(code.encode(messages), plain.encode(messages))
+
+
+@pytest.mark.parametrize(
+    ("settings", "first"),
+    [
+        ("rate=2/3,qm=2", [0, 1, 2, 3]),
+        ("rate=2/3,qm=3", [0, 5400, 10800, 1]),
+        ("rate=3/5,qm=3", [10800, 5400, 0, 10801]),
+        ("rate=2/3,qm=4", [0, 4050, 8100, 12150]),
+    ],
+)
+def test_dvbs2_interleaver_writes_columns_and_reads_rows(settings, first):
+    code = tanner.code(f"dvbs2:n=16200,{settings}")
+    assert list(code.transmitted[:4]) == first
+    assert sorted(code.transmitted) == list(range(16200))
 
 
 def test_ar4ja_does_not_send_its_last_columns():

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from tanner.codes.circulant_encoder import CirculantCode
 from tanner.codes.circulants import lift
 from tanner.codes.ldpc import LDPCCode
 from tanner.codes.standards.ldpc_tables import Table, look_up
@@ -16,7 +17,7 @@ def _from_circulants(name: str, table: Table, k: int, punctured_blocks: int) -> 
     z = k // (width - len(table))
     h = lift(rows, columns, shifts, z, (len(table), width))
     punctured = np.arange((width - punctured_blocks) * z, width * z)
-    return LDPCCode(h, punctured, message_positions=np.arange(k), name=name)
+    return CirculantCode(h, z, punctured, name)
 
 
 def ar4ja(k: int, rate: Fraction) -> LDPCCode:
