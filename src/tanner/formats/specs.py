@@ -9,32 +9,19 @@ import typing
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tanner.codes.base import Code
+from tanner.formats.families import CONSTRUCTIONS, FAMILIES, Family
 from tanner.formats.matrices import read_matrix
-from tanner.inputs import InputError
+from tanner.inputs import InputError, whole_number
 
+__all__ = ["FAMILIES", "Family", "build", "code", "is_spec"]
 
-class Family(NamedTuple):
-    builder: str
-    """`module:function`, imported when first needed. Its annotations say how each value is read."""
-    example: str
-    summary: str
-
-
-FAMILIES = {
-    "regular": Family("tanner.codes.random_graphs:regular", "dv=3,dc=6,n=8000,seed=1", "Random regular LDPC"),
-    "nr": Family("tanner.codes.standards.nr:nr", "k=8448,n=16896", "5G NR LDPC"),
-    "wifi": Family("tanner.codes.standards.wifi:wifi", "n=648,rate=5/6", "Wi-Fi LDPC"),
-    "dvbs2": Family("tanner.codes.standards.dvbs2:dvbs2", "n=16200,rate=8/9", "DVB-S2 LDPC"),
-    "ar4ja": Family("tanner.codes.standards.ccsds_ldpc:ar4ja", "k=1024,rate=1/2", "CCSDS telemetry LDPC"),
-    "ccsds-tc": Family("tanner.codes.standards.ccsds_ldpc:ccsds_tc", "n=128", "CCSDS telecommand LDPC"),
-    "turbo": Family("tanner.formats.turbo:turbo", "k=1024,feedback=13,forward=15,seed=1", "Turbo"),
-    "lte": Family("tanner.codes.standards.lte:lte", "k=6144", "LTE turbo"),
-    "umts": Family("tanner.codes.standards.umts:umts", "k=5114", "UMTS turbo"),
-    "ccsds-turbo": Family("tanner.codes.standards.ccsds_turbo:ccsds_turbo", "k=1784,rate=1/3", "CCSDS turbo"),
-}
+_MOST_VERSIONS = 32
+_OTHER_NAMES = {"5g": "nr", "5g-nr": "nr", "4g": "lte", "3g": "umts", "802.11n": "wifi"}
+# A comma starts a new setting unless a number follows, as in lambda=2:0.3,3:0.7,rho=6.
+_NEXT_SETTING = re.compile(r",(?!\s*[\d.][^=,]*(?:,|$))")
 
 
 def _whole(text: str) -> int:
@@ -69,44 +56,69 @@ def _read_value(name: str, text: str, annotation: Any) -> Any:
 
 
 def _suggestion(word: str, choices: Mapping[str, Any]) -> str:
-    close = difflib.get_close_matches(word, choices, 1)
+    close = difflib.get_close_matches(_OTHER_NAMES.get(word, word), choices, 1)
     return f"did you mean {close[0]}?" if close else f"choose from {', '.join(choices)}"
 
 
+def _settings(text: str, hint: str) -> dict[str, str]:
+    settings = {}
+    for setting in filter(str.strip, _NEXT_SETTING.split(text)):
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        key = key.lower().replace("-", "_").removesuffix("_")
+        if not equals or not value:
+            raise InputError(f"{setting.strip()!r} needs a name and a value, {hint}")
+        if key in settings:
+            raise InputError(f"{key} is given twice")
+        settings[key] = value
+    return settings
+
+
+def _call(name: str, family: Family, settings: Mapping[str, str]) -> Any:
+    builder = pkgutil.resolve_name(family.builder)
+    signature = inspect.signature(builder, eval_str=True)
+    parameters = {key.removesuffix("_"): parameter for key, parameter in signature.parameters.items()}
+    arguments = {}
+    for key, text in settings.items():
+        if key not in parameters:
+            raise InputError(f"{name} has no setting {key!r}; {_suggestion(key, parameters)}")
+        arguments[parameters[key].name] = _read_value(key, text, parameters[key].annotation)
+    if missing := [
+        key for key, each in parameters.items() if each.default is each.empty and key not in settings
+    ]:
+        raise InputError(f"give {' and '.join(missing)}, as in {name}:{family.example}")
+    return builder(**arguments)
+
+
 def build(spec: str, families: Mapping[str, Family]) -> Any:
-    """Call the builder that a spec names."""
-    name, _, settings = (part.strip() for part in spec.partition(":"))
+    """Call the builder that a spec names. Several redundancy versions, as in rv=0+2, are sent in turn."""
+    name, _, text = (part.strip() for part in spec.partition(":"))
     if name.lower() not in families:
         raise InputError(
-            f"{spec}: there is no such file, and no family {name!r}; {_suggestion(name, families)}"
+            f"{spec}: there is no such file, and no family {name!r}; {_suggestion(name.lower(), families)}"
         )
-    family = families[name.lower()]
-    builder = pkgutil.resolve_name(family.builder)
-    parameters = inspect.signature(builder, eval_str=True).parameters
-    hint, arguments = f"as in {name}:{family.example}", {}
+    name, family = name.lower(), families[name.lower()]
     try:
-        for setting in filter(str.strip, settings.split(",")):
-            key, equals, text = (part.strip() for part in setting.partition("="))
-            key = key.lower().replace("-", "_")
-            if not equals:
-                raise InputError(f"{setting.strip()!r} needs a name and a value, {hint}")
-            if key not in parameters:
-                raise InputError(f"{name} has no setting {key!r}; {_suggestion(key, parameters)}")
-            if key in arguments:
-                raise InputError(f"{key} is given twice")
-            arguments[key] = _read_value(key, text, parameters[key].annotation)
-        if missing := [
-            key for key, each in parameters.items() if each.default is each.empty and key not in arguments
-        ]:
-            raise InputError(f"give {' and '.join(missing)}, {hint}")
-        return builder(**arguments)
+        settings = _settings(text, f"as in {name}:{family.example}")
+        versions = re.split("[+,]", settings.get("rv", ""))
+        whole_number("the number of redundancy versions", len(versions), 1, _MOST_VERSIONS)
+        if len(versions) == 1:
+            built = _call(name, family, settings)
+        else:
+            from tanner.codes.harq import retransmit
+
+            built = retransmit(*(_call(name, family, settings | {"rv": rv.strip()}) for rv in versions))
     except InputError as error:
         raise InputError(f"{spec}: {error}") from None
+    if len(versions) > 1 or family.builder.startswith(CONSTRUCTIONS):
+        built.name = f"{name}:" + ",".join(
+            f"{'L' if key == 'l' else key}={settings[key]}" for key in settings
+        )
+    return built
 
 
 def is_spec(source: str, families: Mapping[str, Family]) -> bool:
     """Whether text names a family rather than a file. A single letter before a colon is a drive."""
-    looks_like_one = re.match(r"\s*[A-Za-z][\w-]+\s*:", source) or source.strip().lower() in families
+    looks_like_one = re.match(r"\s*\w[\w.-]+\s*:", source) or source.strip().lower() in families
     return bool(looks_like_one) and not os.path.isfile(source)  # noqa: PTH113 (Path raises on a long name)
 
 
@@ -121,5 +133,10 @@ def code(source: str | os.PathLike[str]) -> Code:
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"expected a spec or a path, not a {type(source).__name__}; for a matrix, use LDPCCode"
+        )
+    if Path(source).suffix.lower() == ".json":
+        raise InputError(
+            f"{source}: a JSON file holds an ensemble, not a code; "
+            f"give it a length, as in peg:file={source},n=4000"
         )
     return read_matrix(Path(source))
