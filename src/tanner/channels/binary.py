@@ -133,12 +133,17 @@ class _Bernoulli(BinaryChannel):
         return select(is_one, splat(np.float32(-self.size), LANES), self.size)
 
 
+def flip_llr(p: float) -> float:
+    """The LLR of a received 0, when bits are flipped with this probability."""
+    return math.log1p(-p) - math.log(p) if p else math.inf
+
+
 class Symmetric(_Bernoulli):
     """Flips each bit with probability p."""
 
     @classmethod
     def at(cls, parameter: float) -> Self:
-        return cls.striking(parameter, math.log((1 - parameter) / parameter) if parameter else math.inf)
+        return cls.striking(parameter, flip_llr(parameter))
 
     def llr(self, is_one: Vec, flipped: Any) -> Vec:
         return self.clean(is_one ^ flipped)

@@ -44,4 +44,4 @@ def constellation(modulation: str) -> NDArray[np.complex128]:
         return np.exp(0.25j * np.pi * np.array(_EIGHTHS_OF_A_TURN)).round(15)
     half = BITS_PER_SYMBOL[name] // 2
     levels = axis_levels(half)
-    return (levels.reshape([2, 1] * half) + 1j * levels.reshape([1, 2] * half)).ravel()
+    return np.ravel(levels.reshape([2, 1] * half) + 1j * levels.reshape([1, 2] * half))

@@ -1,5 +1,6 @@
 """Options of the commands that read and write frames."""
 
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -25,3 +26,12 @@ FlipSign = Annotated[
 Batch = Annotated[
     int | None, Option(metavar="N", help="Frames read at a time. With 1, each is answered as it arrives.")
 ]
+
+
+def check_files(code: str, source: str, *outputs: str | None) -> None:
+    from tanner.formats.matrices import file_named
+    from tanner.formats.outputs import refuse_overlap
+
+    refuse_overlap([file_named(code), source], list(outputs))
+    if source == "-" and sys.stdin.isatty():
+        print("Reading standard input: end it with Ctrl-D, or name a file.", file=sys.stderr)

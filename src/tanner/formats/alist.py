@@ -1,17 +1,18 @@
 """MacKay's alist format: sizes, degrees, each column's rows and each row's columns, counted from 1."""
 
+import itertools
 import os
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from tanner.codes.ldpc import LDPCCode
-from tanner.codes.sparse import MAX_SIDE, Matrix, check_size, from_ones
-from tanner.formats.text import Tokens, naming, read_text
-from tanner.inputs import InputError, InputWarning
+from tanner.codes.sparse import MAX_ONES, MAX_SIDE, Matrix, check_size, from_ones
+from tanner.formats.stored import Notes, Stored, as_comments, joined, notes_in, save, write_lines
+from tanner.formats.text import Tokens
+from tanner.inputs import InputWarning
 from tanner.simd import Array
 
 _NOT_TRANSPOSED = "# columns first"
@@ -47,49 +48,57 @@ def _take_matrix(tokens: Tokens) -> Matrix:
     check_size(m, n, ones)
     columns, their_rows, _ = _take_lists(tokens, column_degrees, "column", "row", m)
     rows, their_columns, places = _take_lists(tokens, row_degrees, "row", "column", n)
-    agreed = np.isin(rows * n + their_columns, their_rows * n + columns, assume_unique=True)
-    if not agreed.all():
-        at = agreed.argmin()
+    by_row, by_column = rows * n + their_columns, their_rows * n + columns
+    if not np.array_equal(np.sort(by_row), np.sort(by_column)):
+        at = np.isin(by_row, by_column).argmin()
         cause = f"row {rows[at] + 1} lists column {their_columns[at] + 1}, which does not list that row"
         raise tokens.error(places[at], cause)
     return from_ones(rows, their_columns, (m, n))
 
 
-def read_alist(path: Path) -> LDPCCode:
-    text = read_text(path)
-    tokens = Tokens(text)
+def read_alist(text: str, name: str) -> Stored:
+    tokens, notes = Tokens(text), notes_in(text)
     h: Any = _take_matrix(tokens)
-    if h.shape[0] > h.shape[1] and _NOT_TRANSPOSED not in text:
-        h = h.T
-        notice = (
-            f"{path}: more rows than columns, so it was read rows first, as {h.shape[0]} checks on "
-            f"{h.shape[1]} bits. To keep it as it is, add the line '{_NOT_TRANSPOSED}'"
-        )
-        warnings.warn(notice, InputWarning, stacklevel=4)
-    message_positions = None
     if len(more := np.flatnonzero(tokens.values[tokens.position :])):
         tokens.position += int(more[0])
         if tokens.values[tokens.position] != tokens.left - 1:
-            tokens.finish("the row lists")
+            tokens.finish("the row lists, which are not a count and that many message positions")
         tokens.position += 1
-        message_positions = tokens.take(tokens.left, "the message positions", 0, h.shape[1] - 1)
-    return LDPCCode(h, message_positions=message_positions, name=path.name)
-
-
-def _numbers(values: Any) -> str:
-    return " ".join(map(str, values.tolist()))
+        notes["message_positions"] = tokens.take(tokens.left, "the message positions", 0, max(h.shape) - 1)
+    if h.shape[0] > h.shape[1] and _NOT_TRANSPOSED not in text:
+        h = h.T
+        notice = (
+            f"{name}: more rows than columns, so it was read rows first, as {h.shape[0]} checks on "
+            f"{h.shape[1]} bits. To keep it as it is, add the line '{_NOT_TRANSPOSED}'"
+        )
+        warnings.warn(notice, InputWarning, stacklevel=2)
+    return Stored(h, notes)
 
 
 def _padded_lists(lists: Any) -> Iterator[str]:
-    widest = np.diff(lists.indptr).max(initial=1)
-    for start, end in zip(lists.indptr[:-1], lists.indptr[1:], strict=True):
-        yield (_numbers(lists.indices[start:end] + 1) + " 0" * (widest - end + start)).strip()
+    """A line for each row. A few very long rows would make the padding many times the matrix: then none."""
+    widest, starts = int(np.diff(lists.indptr).max(initial=1)), lists.indptr.tolist()
+    widest = widest if widest * (len(starts) - 1) <= 2 * MAX_ONES else 1
+    numbers = lists.indices + 1
+    for start, end in itertools.pairwise(starts):
+        yield (joined(numbers[start:end]) + " 0" * (widest - end + start)).strip()
+
+
+def alist_writer(file: BinaryIO, code: LDPCCode, notes: Notes) -> Notes:
+    """Comments come last, where readers that know nothing of them never arrive."""
+    h, notes = code.parity_check, dict(notes)
+    by_column = h.tocsc()
+    degrees = np.diff(by_column.indptr), np.diff(h.indptr)
+    lines = [f"{h.shape[1]} {h.shape[0]}", " ".join(str(side.max(initial=0)) for side in degrees)]
+    lines += [*map(joined, degrees), *_padded_lists(by_column), *_padded_lists(h)]
+    if "message_positions" in notes and "known" not in notes:
+        lines += [_MESSAGE_HEADING, str(code.k), joined(notes.pop("message_positions"))]
+    write_lines(file, [*lines, *as_comments(notes), *[_NOT_TRANSPOSED] * (h.shape[0] > h.shape[1])])
+    return notes
 
 
 def write_alist(code: LDPCCode, path: str | os.PathLike[str]) -> None:
-    """Save a code's parity-check matrix, padded with zeros as most readers expect.
-
-    The format cannot say which columns are punctured, repeated or known, so that gives a warning.
+    """Save a code as an alist, padded with zeros as most readers expect. `export` writes other formats too.
 
     >>> import tanner, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -97,18 +106,4 @@ def write_alist(code: LDPCCode, path: str | os.PathLike[str]) -> None:
     ...     tanner.code(f"{folder}/repeat.alist")
     <LDPCCode repeat.alist: n=3, k=1>
     """
-    if not isinstance(code, LDPCCode):
-        raise InputError(f"an alist holds an LDPC code, not a {type(code).__name__}")
-    h = code.parity_check
-    by_column = h.tocsc()
-    degrees = np.diff(by_column.indptr), np.diff(h.indptr)
-    lines = [_NOT_TRANSPOSED] if h.shape[0] > h.shape[1] else []
-    lines += [f"{h.shape[1]} {h.shape[0]}", " ".join(str(side.max(initial=0)) for side in degrees)]
-    lines += [*map(_numbers, degrees), *_padded_lists(by_column), *_padded_lists(h)]
-    if code.has_given_message_positions and not len(code.known):
-        lines += [_MESSAGE_HEADING, str(code.k), _numbers(code.message_positions)]
-    with naming(Path(path)):
-        Path(path).write_text("\n".join(lines) + "\n")
-    if len(code.known) or not code.sends_all_in_order:
-        notice = f"{path} holds the matrix alone: an alist cannot say which columns are sent or known"
-        warnings.warn(notice, InputWarning, stacklevel=2)
+    save(code, path, alist_writer)

@@ -30,7 +30,8 @@ def _identity(path: str | os.PathLike[str]) -> object:
 
 def refuse_overlap(inputs: list[str | Path], outputs: list[str | Path | None]) -> None:
     """Stop before an output replaces an input or another output."""
-    taken = {_identity("/dev/stdin" if path == STANDARD_STREAM else path): "an input" for path in inputs}
+    read = (_identity("/dev/stdin" if path == STANDARD_STREAM else path) for path in inputs)
+    taken: dict[object, str] = {identity: "an input" for identity in read if isinstance(identity, tuple)}
     for path in filter(None, outputs):
         identity = path if path == STANDARD_STREAM else _identity(path)
         if identity is not None and identity in taken:

@@ -93,13 +93,17 @@ def _raw(file: io.BufferedReader, dtype: Any, count: int, limit: float = math.in
         raise InputError("the file ends before the end of its array")
 
 
+def npy_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape of the array that follows, whether it is in Fortran order, and its type."""
+    is_short = np.lib.format.read_magic(file) == (1, 0)
+    return (np.lib.format.read_array_header_1_0 if is_short else np.lib.format.read_array_header_2_0)(file)
+
+
 def _npy(file: io.BufferedReader, frames: Frames, batch: int) -> Iterator[Array]:
     """The values of one array, or of several that were saved one after another."""
     while file.peek(1):
         with damaged("a .npy file"):
-            is_short = np.lib.format.read_magic(file) == (1, 0)
-            read = np.lib.format.read_array_header_1_0 if is_short else np.lib.format.read_array_header_2_0
-            shape, by_column, dtype = read(file)
+            shape, by_column, dtype = npy_header(file)
         _check_array(shape, dtype, frames)
         if by_column and sum(side > 1 for side in shape) > 1:
             chunks = _by_column(file, shape, dtype, batch)

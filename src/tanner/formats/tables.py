@@ -16,7 +16,7 @@ Content = Literal["bits", "reals", "shifts"]
 
 _MOST_HEADINGS = 100
 _SURELY_COLUMN_NUMBERS = 8  # nobody types this many LLRs as 0, 1, 2, ...
-_ASSIGNMENT = re.compile(r"^\s*\w+\s*=\s*[\w.]*\(?(?=[\[{])|^\s*[\w.]+\((?=\[)|,\s*dtype=\w+")
+_ASSIGNMENT = re.compile(r"^\s*\w+\s*=\s*[\w.]*\(?(?=[\[{])|^\s*[\w.]+\((?=\[)")
 _QUOTED_DECIMAL = re.compile(r'"([+-]?\d+),(\d+(?:[eE][+-]?\d+)?)"')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _SPACED_VALUES = re.compile(r"[^\s,]\s+[^\s,]")
@@ -84,12 +84,11 @@ class Table:
         self._lines, self._content, self._unit = iter(lines), content, unit
         self._read = 0
         heading, line, cells = self._skip_headings()
-        self._lines, self._read = itertools.chain([line], self._lines), self._read - 1
-        self.first_line = self._read + 1
         self._margin = next(index for index, cell in enumerate(cells) if cell)
         self._has_index = not self._margin and len(cells) > 1 and _names_an_index(heading, len(cells))
         self._delimiter = next((mark for mark in ",;" if mark in line), None)
-        self.width = len(self._values(cells))
+        self.first_line, self.width = self._read, len(self._values(cells))
+        self._lines, self._read = itertools.chain([line], self._lines), self._read - 1
 
     def _error(self, cause: str) -> InputError:
         return InputError(f"{self._unit} {self._read}: {cause}")
@@ -104,10 +103,7 @@ class Table:
                 raise InputError(NOT_TEXT)
             if not any(cells := cells_of(line)):
                 continue
-            if line.startswith("\t") and cells[0]:
-                cells_in_place = ["", *cells]
-            else:
-                cells_in_place = cells
+            cells_in_place = ["", *cells] if line.startswith("\t") and cells[0] else cells
             if not is_heading(cells) and not self._numbers_the_columns(cells_in_place, line):
                 return heading, line, cells
             heading, headings = cells_in_place, headings + 1
@@ -117,11 +113,12 @@ class Table:
 
     def _numbers_the_columns(self, cells: list[str], line: str) -> bool:
         """Whether a line is the header that pandas writes for columns without names."""
-        numbers = cells if cells[0] else cells[1:]
+        has_index = not cells[0] or cells[0].lower() in _INDEX_NAMES
+        numbers = cells[has_index:]
         is_csv = any(mark in line for mark in ",;\t")
         if not (_counts(numbers, 0) or _counts(numbers, 1)):
             return False
-        if not cells[0] and line[0] != "\t" and numbers[0] == "0":
+        if has_index and line[0] != "\t" and numbers[0] == "0":
             return True
         if self._content == "bits":
             return int(numbers[-1]) > 1
@@ -129,7 +126,7 @@ class Table:
             return True
         if is_csv and len(numbers) > 2 and numbers[0] == "0":
             raise self._error(
-                "0, 1, 2, ... may be column numbers or values: delete the line, or write its first value as 0.0"
+                "0, 1, 2, ... may be column numbers or values: delete the line, or write its 0 as 0.0"
             )
         return False
 
@@ -138,7 +135,7 @@ class Table:
             return (values == 0) | (values == 1)  # type: ignore[no-any-return]
         if self._content == "shifts":
             return (values >= -1) & (values < 2**31) & (values == np.floor(values))  # type: ignore[no-any-return]
-        return ~np.isnan(values)  # type: ignore[no-any-return]
+        return ~np.isnan(values)
 
     def _values(self, cells: list[str]) -> Array:
         if self._has_index or not any(cells[: self._margin]):
