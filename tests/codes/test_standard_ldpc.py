@@ -33,6 +33,7 @@ def assert_encodes(code):
     word = code.codeword_words(messages)[0]
     assert np.array_equal(word[: code.k], messages[0])
     assert not word[code.known].any()
+    assert np.array_equal(code.encode_words(messages)[0], word[code.transmitted])
     assert not np.bitwise_xor.reduceat(word[h.indices], h.indptr[:-1]).any()
 
 

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 
 from tanner.codes.base import Code
 from tanner.codes.ldpc import LDPCCode
-from tanner.codes.sparse import Matrix, from_ones
 from tanner.codes.turbo import TurboCode
 from tanner.inputs import InputError, frames_of
-from tanner.simd import Array
+from tanner.simd import Array, kernel
 
 _Matched: TypeAlias = LDPCCode | TurboCode
 
@@ -71,12 +70,19 @@ def retransmit(*codes: Code, name: str | None = None) -> _Matched:
 
 
 @functools.lru_cache(16)
-def _soft_buffer(codes: tuple[Code, ...]) -> tuple[_Matched, Matrix]:
-    """The buffer's code, and the matrix that sums the values received into it."""
+def _soft_buffer(codes: tuple[Code, ...]) -> tuple[_Matched, list[Array]]:
+    """The buffer's code, and for each transmission, the place in it of each bit."""
     whole = retransmit(*codes)
     received, place = np.unique(whole.transmitted, return_inverse=True)
-    summing = from_ones(place, np.arange(whole.n), (len(received), whole.n)).astype(np.float32)
-    return _sending(whole, received, f"the soft buffer of {whole.name}"), summing
+    places = np.split(place.astype(np.uint32), np.cumsum([code.n for code in codes[:-1]], dtype=int))
+    return _sending(whole, received, f"the soft buffer of {whole.name}"), places
+
+
+@kernel
+def _accumulate(places: Array, llr: Array, sums: Array) -> None:
+    for frame in range(len(llr)):
+        for bit in range(len(places)):
+            sums[frame, places[bit]] += llr[frame, bit]
 
 
 def combine(*transmissions: tuple[Code, ArrayLike]) -> Combined:
@@ -100,10 +106,13 @@ def combine(*transmissions: tuple[Code, ArrayLike]) -> Combined:
     if len({llr.shape[:-1] for llr in llrs}) > 1:
         shapes = " and ".join(str(llr.shape) for llr in llrs)
         raise InputError(f"the transmissions must hold the same frames, but have shapes {shapes}")
-    code, summing = _soft_buffer(codes)
-    received = np.concatenate(llrs, axis=-1, dtype=np.result_type(np.float32, *llrs))
-    sums = np.ascontiguousarray((summing @ received.reshape(-1, received.shape[-1]).T).T)
+    (code, places), dtype = _soft_buffer(codes), np.result_type(np.float32, *llrs)
+    sums = np.zeros((*llrs[0].shape[:-1], code.n), np.float32 if dtype == np.float32 else np.float64)
+    rows = sums.reshape(-1, code.n)
+    for place, llr in zip(places, llrs, strict=True):
+        _accumulate(place, np.ascontiguousarray(llr, sums.dtype).reshape(-1, len(place)), rows)
     if np.isnan(sums.max(initial=0)):
-        cause = "holds NaN" if np.isnan(received).any() else "is certain that one bit is both 0 and 1"
-        raise InputError(f"llr {cause}, first in frame {np.argwhere(np.isnan(sums))[0, 0]}")
-    return Combined(code, sums.reshape(*received.shape[:-1], code.n))
+        has_nan = any(np.isnan(llr).any() for llr in llrs)
+        cause = "holds NaN" if has_nan else "is certain that one bit is both 0 and 1"
+        raise InputError(f"llr {cause}, first in frame {np.argwhere(np.isnan(rows))[0, 0]}")
+    return Combined(code, sums)

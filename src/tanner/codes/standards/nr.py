@@ -1,5 +1,6 @@
 """One code block of 5G NR, after 3GPP TS 38.212: no CRC, segmentation or scrambling."""
 
+import functools
 import math
 from fractions import Fraction
 from typing import NamedTuple
@@ -8,9 +9,9 @@ import numpy as np
 
 from tanner.codes.circulants import lift
 from tanner.codes.ldpc import LDPCCode
-from tanner.codes.sparse import MAX_SIDE
+from tanner.codes.sparse import MAX_SIDE, Matrix
 from tanner.codes.standards.ldpc_tables import look_up
-from tanner.inputs import InputError, whole_number
+from tanner.inputs import InputError, positions, whole_number
 from tanner.simd import Array
 
 
@@ -23,6 +24,7 @@ class _BaseGraph(NamedTuple):
 
 _GRAPHS = {1: _BaseGraph(46, 22, (0, 17, 33, 56)), 2: _BaseGraph(42, 10, (0, 13, 25, 43))}
 _PUNCTURED_BLOCKS = 2
+_CORE_BLOCKS = 4
 _LARGEST_Z = 384
 _SET_OF_Z = {
     factor << power: index
@@ -30,6 +32,27 @@ _SET_OF_Z = {
     for power in range(8)
     if factor << power <= _LARGEST_Z
 }
+
+
+class _RateMatched(LDPCCode):
+    """Encodes with no work for the checks past the last bit sent: each gives one bit that no other needs."""
+
+    def __init__(self, h: Matrix, z: int, k: int, transmitted: Array, fillers: Array, name: str) -> None:
+        super().__init__(h, transmitted=transmitted, known=fillers, message_positions=np.arange(k), name=name)
+        self._z, self.message_positions = z, positions("message_positions", np.arange(k), h.shape[1])
+
+    @functools.cached_property
+    def _top(self) -> LDPCCode:
+        checks, columns = self.parity_check.shape
+        systematic = columns - checks
+        needed = max(_CORE_BLOCKS * self._z, int(self.transmitted.max()) + 1 - systematic)
+        h = self.parity_check[:needed, : systematic + needed]
+        return LDPCCode(
+            h, transmitted=self.transmitted, known=self.known, message_positions=self.message_positions
+        )
+
+    def encode_words(self, messages: Array) -> Array:
+        return self._top.encode_words(messages)
 
 
 def _choose_graph(k: int, rate: Fraction) -> int:
@@ -114,10 +137,11 @@ def nr(
     ncb = full if ncb is None else whole_number("ncb", ncb, shortest, full)
     lap = _circular_buffer(graph, z, fillers, rv, ncb)
     n = n or len(lap) + -len(lap) % qm
-    return LDPCCode(
+    return _RateMatched(
         lift(table[:, 0], table[:, 1], table[:, 2 + _SET_OF_Z[z]], z, blocks),
+        z,
+        k,
         transmitted=np.resize(lap, n).reshape(qm, -1).T.ravel(),  # clause 5.4.2.2
-        known=fillers,
-        message_positions=np.arange(k),
+        fillers=fillers,
         name=f"nr:k={k},n={n}" + "".join(f",{key}={value}" for key, value in stated.items() if value),
     )
