@@ -13,6 +13,8 @@ from tanner.inputs import InputError, frames_of, one_of, real_number, whole_numb
 from tanner.simd import Array
 
 MAX_ITERATIONS = 1_000_000
+MAX_OSD = 8
+_OSD_ENGINE = "tanner.decoders.osd:OrderedStatistics"
 _ENGINES = {
     "ldpc": "tanner.decoders.ldpc.engine:LDPCEngine",
     "turbo": "tanner.decoders.turbo.engine:TurboEngine",
@@ -30,6 +32,8 @@ class Decoder:
         offset: In LLR units, at every precision.
         precision: `float32`, or `int8` with min-sum.
         early_stop: Stop each frame once it has converged.
+        osd: Give each frame that does not converge to ordered-statistics decoding of this order, such as 2.
+            It returns the most likely codeword that it finds; the soft output stays BP's.
 
     >>> import tanner
     >>> code = tanner.LDPCCode([[1, 1, 1]])
@@ -49,6 +53,7 @@ class Decoder:
         offset: float = 0.0,
         precision: str = "float32",
         early_stop: bool = True,
+        osd: int | None = None,
     ) -> None:
         if not isinstance(code, Code):
             raise InputError(
@@ -75,8 +80,12 @@ class Decoder:
             real_number("offset", offset, 0, 100),
             one_of("precision", precision, ("float32", "int8")),
             bool(early_stop),
+            None if osd is None else whole_number("osd", osd, 0, MAX_OSD),
         )
-        self.engine = family(code, self.settings)
+        if osd is None:
+            self.engine = family(code, self.settings)
+        else:
+            self.engine = pkgutil.resolve_name(_OSD_ENGINE)(code, self.settings, family)
 
     def decode(self, llr: ArrayLike, soft: bool = False) -> Decoded:
         """Decode LLRs, log P(0)/P(1), of shape (..., n). With `soft`, also return the posterior LLRs."""

@@ -56,8 +56,8 @@ def rows_to_hold(rows: Array) -> tuple[list[int], float]:
         edges[starts[held[-1]] : stops[held[-1]]] /= 2
         size = edges.sum()
         if len(held) >= min(LANE_BITS, len(rows)) and size <= MAX_STATES:
-            per_edge = np.interp(math.log2(size), [14, 16, 19, 20], [1.8e-9, 2.2e-9, 3e-9, 4.5e-9])
-            seconds = 2.0 ** max(len(held) - LANE_BITS, 0) * (size + 8 * cuts) * per_edge + 1e-7 * cuts
+            per_edge = np.interp(math.log2(size), [14, 16, 19, 20], [2.5e-9, 3.5e-9, 4.5e-9, 6e-9])
+            seconds = 2.0 ** max(len(held) - LANE_BITS, 0) * (size + 8 * cuts) * per_edge + 2e-7 * cuts
             if seconds < least:
                 count, least = len(held), float(seconds)
     return held[:count], least

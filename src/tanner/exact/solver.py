@@ -60,6 +60,10 @@ class Solver:
         self.code = code
         self._method = None if method is None else one_of("method", method, METHODS)
         self._max_seconds = real_number("max_seconds", max_seconds, 1e-9, 1e6)
+        self._plans: dict[str | None, Method] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solver, (self.code, self._method, self._max_seconds)
 
     def method(self, erasures: bool) -> Method:
         """The method for frames whose LLRs are all 0 or infinite, or for the others."""
@@ -68,8 +72,10 @@ class Solver:
             raise InputError("elimination decodes only erasures, so every LLR must be 0, inf or -inf")
         if name is None and erasures and enumeration.log2_seconds(self.code) > _LOG2_TRIVIAL_SECONDS:
             name = Elimination.name
-        with _planning:
-            return _planned(self.code, name, self._max_seconds)
+        if name not in self._plans:
+            with _planning:
+                self._plans[name] = _planned(self.code, name, self._max_seconds)
+        return self._plans[name]
 
     def _batches(self, llr: Array) -> Iterator[tuple[Method, Array]]:
         is_erasures = ((llr == 0) | np.isinf(llr)).all(axis=1)

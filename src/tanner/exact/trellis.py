@@ -16,7 +16,7 @@ from tanner.simd import Array, Vectors
 
 MAX_ENTRIES = 1 << 24
 """Of the generator matrix."""
-_LOG2_SECONDS_PER_STATE = math.log2(6e-10)
+_LOG2_SECONDS_PER_STATE = math.log2(1e-9)
 _MOST_MOVES = 600_000
 _CALL_SECONDS = 0.05  # Ctrl-C waits for a kernel to return
 _SAFE_RANGE = 650  # in nats: what underflows is then below 1e-30 of any sum
