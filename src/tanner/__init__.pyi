@@ -1,9 +1,13 @@
 from . import plots as plots
+from .channels.constellations import constellation as constellation
 from .channels.modulation import demap as demap
 from .channels.modulation import modulate as modulate
 from .codes.base import Code as Code
+from .codes.constructions import construct as construct
 from .codes.ensembles import Ensemble as Ensemble
+from .codes.harq import Combined as Combined
 from .codes.harq import combine as combine
+from .codes.harq import retransmit as retransmit
 from .codes.ldpc import LDPCCode as LDPCCode
 from .codes.turbo import TurboCode as TurboCode
 from .decoders.decoder import Decoder as Decoder
@@ -12,6 +16,9 @@ from .exact.decoder import ExactDecoder as ExactDecoder
 from .exact.posterior import posterior as posterior
 from .formats.alist import write_alist as write_alist
 from .formats.ensembles import ensemble as ensemble
+from .formats.export import export as export
+from .formats.llr import read_llr as read_llr
+from .formats.matrices import read_matrix as read_matrix
 from .formats.specs import code as code
 from .geometry.explain import explain as explain
 from .inputs import InputError as InputError

@@ -15,7 +15,9 @@ from tanner.inputs import InputError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-_COMMANDS = "simulate threshold gexit design compare explain report plot info export encode decode"
+_COMMANDS = (
+    "simulate threshold gexit evolve exit design compare explain report plot info export encode decode"
+)
 for _name in _COMMANDS.split():
     if importlib.util.find_spec(f"tanner.cli.{_name}"):
         app.command()(pkgutil.resolve_name(f"tanner.cli.{_name}:{_name}"))

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from tanner.inputs import InputError
-from tanner.simd import Array, Struct, kernel, load_part, native_lanes, store_part
+from tanner.simd import Array, Struct, inlined, kernel, load_part, native_lanes, peek, store_part
 
 _BYTES = native_lanes(np.uint8)
 _FLOATS = native_lanes(np.float32)
@@ -52,37 +52,54 @@ def _gather(runs: Array, bits: Array, out: Array) -> None:
 class Scatter(Struct):
     """Adds each received LLR to the position it was sent from. Positions never sent get 0, known ones +∞."""
 
-    runs: Array
+    firsts: Array
+    """Runs of the LLRs that are the first of their position."""
+    repeats: Array
+    unsent: Array
     known: Array
 
     @classmethod
     def of(cls, transmitted: Array, known: Array) -> Self:
-        return cls(runs_of(transmitted), runs_of(np.sort(known)))
+        is_first = np.zeros(len(transmitted), bool)
+        is_first[np.unique(transmitted, return_index=True)[1]] = True
+        unsent = np.flatnonzero(np.bincount(transmitted) == 0)
+        firsts, repeats = (runs_of(transmitted[some], np.flatnonzero(some)) for some in (is_first, ~is_first))
+        tail = [[0, transmitted.max() + 1, np.iinfo(np.int32).max]]
+        return cls(firsts, repeats, np.vstack([runs_of(unsent), tail]), runs_of(np.sort(known)))
 
     def apply(self, llr: Array, out: Array) -> Array:
-        _scatter(self.runs, self.known, llr, out)
+        _scatter(self, llr, out)
         return out
 
 
+@inlined
+def _fill(runs: Array, value: float, row: Array) -> None:
+    for run in range(len(runs)):
+        for i in range(runs[run, 1], min(runs[run, 1] + runs[run, 2], len(row))):
+            row[np.uint64(i)] = value
+
+
+@inlined
+def _move(runs: Array, adds: bool, llr: Array, row: Array) -> None:
+    for at in range(0, runs.size, 3):
+        source, to, length = peek(runs, at), peek(runs, at + 1), peek(runs, at + 2)
+        if length == 1:
+            row[np.uint64(to)] = llr[np.uint64(source)] + (row[np.uint64(to)] if adds else np.float32(0))
+            continue
+        for i in range(0, length, _FLOATS):
+            x = load_part(llr, source + i, _FLOATS, length - i)
+            store_part(
+                row, to + i, x + load_part(row, to + i, _FLOATS, length - i) if adds else x, length - i
+            )
+
+
 @kernel
-def _scatter(runs: Array, known: Array, llr: Array, out: Array) -> None:
+def _scatter(scatter: Scatter, llr: Array, out: Array) -> None:
     for frame in range(len(out)):
-        row = out[frame]
-        for i in range(len(row)):
-            row[i] = 0
-        for run in range(len(known)):
-            for i in range(known[run, 2]):
-                row[np.uint64(known[run, 1] + i)] = np.inf
-        for run in range(len(runs)):
-            source, to, length = frame * llr.shape[1] + runs[run, 0], runs[run, 1], runs[run, 2]
-            if length == 1:
-                row[np.uint64(to)] += llr[frame, np.uint64(runs[run, 0])]
-                continue
-            for i in range(0, length, _FLOATS):
-                both = load_part(row, to + i, _FLOATS, length - i) + load_part(
-                    llr, source + i, _FLOATS, length - i
-                )
-                store_part(row, to + i, both, length - i)
+        _fill(scatter.unsent, 0.0, out[frame])
+        _move(scatter.firsts, False, llr[frame], out[frame])
+        _move(scatter.repeats, True, llr[frame], out[frame])
+        _fill(scatter.known, np.inf, out[frame])
 
 
 def reject_nan(received: Array, combined: Array) -> None:

@@ -9,6 +9,7 @@ from tanner.simd import (
     count_ones,
     fill,
     inlined,
+    keep_rolled,
     load_part,
     select,
     splat,
@@ -36,20 +37,20 @@ def choose_gain(llr: Array, start: int, count: int, group_size: int) -> tuple[fl
     """
     groups = -(-count // group_size)
     sizes = minima = splat(np.float32(0), _LANES)
-    largest = splat(np.uint32(0), _LANES)
-    counted = groups_counted = 0
+    largest = counts = splat(np.uint32(0), _LANES)
+    groups_counted = 0
     for group in range(0, groups, _LANES):
         least = fill(sizes, np.inf)
-        for member in range(group_size):
-            at = group + member * groups
+        for at in range(group, count, groups):
+            keep_rolled()
             size = abs(load_part(llr, start + at, _LANES, min(groups - group, count - at)))
             bits = view(size, np.uint32)
             largest, ordinary = max(largest, bits), bits - 1 < _INFINITY_BITS - 1
             sizes, least = select(ordinary, sizes + size, sizes), select(ordinary, min(least, size), least)
-            counted += count_ones(to_bits(ordinary))
+            counts = select(ordinary, counts + 1, counts)
         minima = select(least < np.inf, minima + least, minima)
         groups_counted += count_ones(to_bits(least < np.inf))
-    finite = not to_bits(largest >= _INFINITY_BITS)
+    finite, counted = not to_bits(largest >= _INFINITY_BITS), total(counts)
     if not counted:
         return _NO_SCALE, finite
     gain = max(_STEPS_PER_MEAN * counted / total(sizes), _STEPS_PER_MINIMUM * groups_counted / total(minima))

@@ -18,16 +18,15 @@ from tanner.simd.masks import count_ones, from_bits, lowest_one, select, sign_bi
 from tanner.simd.memory import load, load_part, peek, prefetch, store, store_part
 from tanner.simd.structs import Static, Struct
 from tanner.simd.target import VECTOR_BYTES, native_lanes
-from tanner.simd.transpose import pack_lanes, transpose, unpack_lane, unpack_lanes
+from tanner.simd.transpose import RADIX, pack_lanes, riffle, transpose, unpack_lane, unpack_lanes
 from tanner.simd.vector import Array, Vec, Word
 from tanner.simd.vectors import Vectors, aligned_zeros, on_stack
 
 __all__ = [
-    "VECTOR_BYTES", "Array", "Static", "Struct", "Vec", "Vectors", "Word", "adds", "aligned_zeros", "cast",
-    "compile_listeners", "compiled", "count_ones", "exp2_parts", "fill", "floor", "fma", "from_bits",
+    "RADIX", "VECTOR_BYTES", "Array", "Static", "Struct", "Vec", "Vectors", "Word", "adds", "aligned_zeros",
+    "cast", "compile_listeners", "compiled", "count_ones", "exp2_parts", "fill", "floor", "fma", "from_bits",
     "inlined", "interleave", "iota", "keep_rolled", "kernel", "lane", "load", "load_part", "log",
-    "lowest_one",
-    "native_lanes", "on_stack", "pack_lanes", "peek", "permute", "permute_steps", "prefetch", "rint",
-    "select", "sign_bit", "splat", "split_exponent", "sqrt", "store", "store_part", "subs", "to_bits",
-    "total", "transpose", "unpack_lane", "unpack_lanes", "view",
+    "lowest_one", "native_lanes", "on_stack", "pack_lanes", "peek", "permute", "permute_steps", "prefetch",
+    "riffle", "rint", "select", "sign_bit", "splat", "split_exponent", "sqrt", "store", "store_part", "subs",
+    "to_bits", "total", "transpose", "unpack_lane", "unpack_lanes", "view",
 ]  # fmt: skip

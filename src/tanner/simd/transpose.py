@@ -8,34 +8,51 @@ from tanner.simd.masks import select
 from tanner.simd.memory import load_part, store_part
 from tanner.simd.target import native_lanes
 from tanner.simd.vector import Array
-from tanner.simd.vectors import Vectors
+from tanner.simd.vectors import Vectors, on_stack
 
 _BYTES = native_lanes(np.uint8)
+RADIX = 8
+"""The vectors that `riffle` works on at once, in registers."""
+
+
+@inlined
+def riffle(group: Vectors, count: int) -> None:
+    """Interleave the first `count` vectors, a power of two up to `RADIX`, lane by lane.
+
+    A transpose is two rounds of this, whose counts multiply to the lanes. In each, for every i below
+    lanes / count, the rows from i in steps of lanes / count become the consecutive rows from i * count.
+    """
+    mixed = on_stack(group, RADIX)
+    for stage in range(3):
+        if 1 << stage < count:
+            for j in range(RADIX // 2):
+                if j < count // 2:
+                    mixed[2 * j], mixed[2 * j + 1] = interleave(group[j], group[j + count // 2])
+            for j in range(RADIX):
+                if j < count:
+                    group[j] = mixed[j]
+
+
+@inlined
+def _round(tile: Vectors, source: int, target: int, count: int) -> None:
+    group, step = on_stack(tile, RADIX), tile.lanes // count
+    for i in range(step):
+        for j in range(count):
+            group[j] = tile[source + i + j * step]
+        riffle(group, count)
+        for j in range(count):
+            tile[target + i * count + j] = group[j]
 
 
 @inlined
 def transpose(tile: Vectors) -> int:
-    """Transpose the square in the first half of `tile`, and return the row at which the result starts.
-
-    `tile` holds 2 * lanes vectors. Each perfect shuffle moves one bit of the index from row to lane.
-    """
-    source, remaining, quarter = 0, tile.lanes + 0, tile.lanes // 4
-    while remaining >= 4:
-        target = tile.lanes - source
-        for i in range(quarter):
-            even_low, even_high = interleave(tile[source + i], tile[source + i + 2 * quarter])
-            odd_low, odd_high = interleave(tile[source + i + quarter], tile[source + i + 3 * quarter])
-            tile[target + 4 * i], tile[target + 4 * i + 1] = interleave(even_low, odd_low)
-            tile[target + 4 * i + 2], tile[target + 4 * i + 3] = interleave(even_high, odd_high)
-        source, remaining = target, remaining // 4
-    if remaining == 2:
-        target, half = tile.lanes - source, tile.lanes // 2
-        for i in range(half):
-            tile[target + 2 * i], tile[target + 2 * i + 1] = interleave(
-                tile[source + i], tile[source + i + half]
-            )
-        source = target
-    return source
+    """Transpose the square in the first half of `tile`, and return the row at which the result starts."""
+    count = min(RADIX, tile.lanes)
+    _round(tile, 0, tile.lanes + 0, count)
+    if count == tile.lanes:
+        return count
+    _round(tile, tile.lanes + 0, 0, tile.lanes // count)
+    return 0
 
 
 @inlined

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 
+from tanner.decoders.ldpc.graph import UNROLLED
 from tanner.decoders.ldpc.lanes import Outputs, Staging, admit, decide, posterior_llrs
 from tanner.decoders.ldpc.schedules import Schedule
 from tanner.simd import (
@@ -13,6 +14,7 @@ from tanner.simd import (
     Word,
     count_ones,
     inlined,
+    keep_rolled,
     kernel,
     lowest_one,
     peek,
@@ -54,7 +56,11 @@ def _unsatisfied(work: AcrossFrames, failing: Word) -> Word:
             break
         first, degree = graph.check_edges(check)
         parity = np.uint64(0)
-        for edge in range(first, first + degree):
+        for j in range(UNROLLED):
+            if j < degree:
+                parity ^= work.decisions[np.uint64(peek(graph.slot_of, first + j))]
+        for edge in range(first + UNROLLED, first + degree):
+            keep_rolled()
             parity ^= work.decisions[np.uint64(peek(graph.slot_of, edge))]
         failing |= parity
     return failing

@@ -8,7 +8,6 @@ from tanner.decoders.ldpc.lanes import Outputs, Staging, admit, decide, posterio
 from tanner.decoders.ldpc.layers import Layers
 from tanner.decoders.ldpc.lifted_graph import slots_and_lanes
 from tanner.decoders.ldpc.schedules import Schedule
-from tanner.decoders.mapping import runs_of
 from tanner.simd import (
     Array,
     Struct,
@@ -16,9 +15,9 @@ from tanner.simd import (
     Word,
     aligned_zeros,
     inlined,
+    keep_rolled,
     kernel,
     load,
-    peek,
     store,
     store_part,
     to_bits,
@@ -35,8 +34,7 @@ class AcrossLifting(Struct):
     prepared: Array
     """The frame's channel values, by column."""
     runs: Array
-    """(column, offset in the staging rows, length) of stretches that one lane holds."""
-    runs_by_offset: Array
+    """(column, slot, length): lane j has that many columns from `column + j * length`, from that slot."""
     used_lanes: Word
     decisions: Array
     needed: Array
@@ -51,7 +49,11 @@ class AcrossLifting(Struct):
         lanes, staging = schedule.messages.lanes, Staging.make(schedule)
         slot, lane = slots_and_lanes(layers.lifting.columns, width, np.arange(layers.columns))
         staging.row_of[:width] = staging.stride * np.arange(width)
-        runs = runs_of(lane * staging.stride + slot)
+        side, stride = layers.lifting.columns, layers.lifting.z // width
+        starts = stride * np.arange(
+            min(layers.columns // side.z, side.blocks - side.dealt + bool(side.dealt))
+        )
+        runs = np.column_stack([starts * width, starts, np.diff(starts, append=schedule.graph.slots)])
         needed = np.zeros(schedule.graph.slots, np.uint64)
         np.add.at(needed, slot[message_positions], np.uint64(1) << lane[message_positions].astype(np.uint64))
         return cls(
@@ -59,7 +61,6 @@ class AcrossLifting(Struct):
             staging,
             aligned_zeros(layers.columns + 2 * _CHUNK, schedule.rule.dtype),
             runs,
-            runs[np.argsort(runs[:, 1])],
             np.uint64(2**width - 1),
             np.zeros((1, staging.stride), np.uint64),
             needed,
@@ -85,28 +86,30 @@ def _is_satisfied(work: AcrossLifting) -> bool:
     return True
 
 
-# Runs are copied in whole chunks, in the order of their destinations, so each covers the last one's spill.
+# Runs are copied in whole chunks, in such an order that what spills over is covered later.
 
 
 @inlined
 def _deal(work: AcrossLifting) -> None:
-    runs, prepared, rows = work.runs_by_offset, work.prepared, work.staging.rows
-    for at in range(0, runs.size, 3):
-        column, offset = peek(runs, at), peek(runs, at + 1)
-        store(rows, offset, load(prepared, column, _CHUNK))
-        for i in range(_CHUNK, peek(runs, at + 2), _CHUNK):
-            store(rows, offset + i, load(prepared, column + i, _CHUNK))
+    prepared, rows, stride = work.prepared, work.staging.rows, work.staging.stride
+    for run in range(len(work.runs)):
+        column, slot, length = work.runs[run, 0], work.runs[run, 1], work.runs[run, 2]
+        for i in range(0, length, _CHUNK):
+            for lane in range(len(work.lane_bits)):
+                store(rows, lane * stride + slot + i, load(prepared, column + lane * length + i, _CHUNK))
 
 
 @inlined
 def _collect(work: AcrossLifting, bits: Array, start: int, columns: int) -> None:
-    runs, lane_bits = work.runs, work.lane_bits
-    unpack_lanes(work.decisions, runs.size - runs.size, lane_bits)
-    for at in range(0, runs.size, 3):
-        column, offset = peek(runs, at), peek(runs, at + 1)
-        store_part(bits, start + column, load(lane_bits, offset, _CHUNK), columns - column)
-        for i in range(_CHUNK, peek(runs, at + 2), _CHUNK):
-            store_part(bits, start + column + i, load(lane_bits, offset + i, _CHUNK), columns - column - i)
+    lane_bits, stride = work.lane_bits, work.staging.stride
+    unpack_lanes(work.decisions, stride - stride, lane_bits)
+    for run in range(len(work.runs)):
+        column, slot, length = work.runs[run, 0], work.runs[run, 1], work.runs[run, 2]
+        for i in range((length - 1) // _CHUNK * _CHUNK, -1, -_CHUNK):
+            for lane in range(len(lane_bits)):
+                keep_rolled()
+                to = column + lane * length + i
+                store_part(bits, start + to, load(lane_bits, lane * stride + slot + i, _CHUNK), columns - to)
 
 
 @kernel

@@ -7,17 +7,20 @@ import numpy as np
 from tanner.decoders.engine import Buffers
 from tanner.decoders.ldpc.schedules import Schedule
 from tanner.simd import (
+    RADIX,
     Array,
     Struct,
     Vectors,
     Word,
     aligned_zeros,
     from_bits,
+    keep_rolled,
     kernel,
     load,
+    on_stack,
     peek,
+    riffle,
     to_bits,
-    transpose,
 )
 
 
@@ -58,7 +61,7 @@ class Staging(Struct):
             aligned_zeros(lanes * stride, dtype),
             stride,
             np.zeros(lanes, np.int64),
-            Vectors.full(2 * lanes, lanes, dtype),
+            Vectors.full(lanes, lanes, dtype),
         )
 
 
@@ -66,13 +69,25 @@ class Staging(Struct):
 def admit(schedule: Schedule, staging: Staging, fresh_lanes: Word) -> None:
     """Start the fresh lanes from their rows."""
     tile, slots = staging.tile, schedule.graph.slots
-    fresh = from_bits(fresh_lanes, tile.lanes)
+    fresh, group = from_bits(fresh_lanes, tile.lanes), on_stack(tile, RADIX)
+    count = min(RADIX, tile.lanes)
+    step = tile.lanes // count
     for first in range(0, slots, tile.lanes):
-        for lane in range(tile.lanes):
-            tile[lane] = load(staging.rows, peek(staging.row_of, lane) + first, tile.lanes)
-        start = transpose(tile)
-        for i in range(min(tile.lanes, slots - first)):
-            schedule.admit(first + i, fresh, tile[start + i])
+        for i in range(step):
+            keep_rolled()
+            for j in range(count):
+                group[j] = load(staging.rows, peek(staging.row_of, i + j * step) + first, tile.lanes)
+            riffle(group, count)
+            for j in range(count):
+                tile[i * count + j] = group[j]
+        for i in range(count):
+            keep_rolled()
+            for j in range(step):
+                group[j] = tile[i + j * count]
+            riffle(group, step)
+            for j in range(step):
+                if first + i * step + j < slots:
+                    schedule.admit(first + i * step + j, fresh, group[j])
 
 
 @kernel

@@ -7,17 +7,34 @@ import numpy as np
 from tanner.decoders import quantiser
 from tanner.decoders.engine import Settings
 from tanner.decoders.ldpc.rule import Rule
-from tanner.simd import Array, Static, Vec, Vectors, adds, cast, fill, permute, permute_steps, select, sign_bit, subs, view
+from tanner.simd import (
+    Array,
+    Static,
+    Vec,
+    Vectors,
+    adds,
+    cast,
+    fill,
+    permute,
+    permute_steps,
+    select,
+    sign_bit,
+    subs,
+    view,
+)
 
 _LARGEST_FLOAT = 1e30  # caps messages, so that no sum of them overflows
+_USUAL_SCALE = 0.8  # int8 rounds to nearest, and halves go towards this scale, which suits most codes
 _LOUDEST_STEPS = 44  # caps int8 channel values, which leaves a posterior room for messages
 
 
 class _MinSum(Rule):
     no_minimum: ClassVar[Any]
+    notes_state = False
 
-    def magnitude(self, incoming: Vec) -> Vec:
-        raise NotImplementedError
+    def ordered(self, size: Vec) -> Vec:
+        """An absolute value, as a type that compares rightly."""
+        return size
 
     def shrink(self, least: Vec) -> Vec:
         raise NotImplementedError
@@ -27,13 +44,16 @@ class _MinSum(Rule):
         raise NotImplementedError
 
     def begin(self, like: Vec) -> Any:
-        nothing = fill(self.magnitude(like), self.no_minimum)
+        nothing = fill(self.ordered(like), self.no_minimum)
         return nothing, nothing, fill(like, 0)
 
     def absorb(self, state: Any, incoming: Vec) -> Any:
         least, second, signs = state
-        size = self.magnitude(incoming)
+        size = self.ordered(abs(incoming))
         return min(least, size), min(second, max(least, size)), signs ^ incoming
+
+    def note(self, state: Any, incoming: Vec) -> Vec:
+        return abs(incoming)
 
     def turn(self, state: Any, degree: int) -> Any:
         least, second, signs = state
@@ -41,7 +61,7 @@ class _MinSum(Rule):
 
     def reply(self, state: Any, incoming: Vec, note: Vec) -> tuple[Any, Vec]:
         least, to_others, to_least = state
-        return state, self.negate_if(incoming, select(self.magnitude(incoming) == least, to_least, to_others))
+        return state, self.negate_if(incoming, select(self.ordered(note) == least, to_least, to_others))
 
 
 class MinSumFloat(_MinSum):
@@ -53,9 +73,6 @@ class MinSumFloat(_MinSum):
     @classmethod
     def make(cls, settings: Settings, lanes: int, slots: int, mean_degree: float) -> Self:
         return cls(settings.scale, settings.offset)
-
-    def magnitude(self, incoming: Vec) -> Vec:
-        return abs(incoming)
 
     def shrink(self, least: Vec) -> Vec:
         return min(max(least * self.scale - self.offset, 0), _LARGEST_FLOAT)
@@ -75,6 +92,8 @@ class MinSumInt8(_MinSum):
 
     factor: int
     """The scale, in 256ths."""
+    half: int
+    """Added before the 256ths are dropped."""
     largest_input: int
     offset: float
     group_size: int
@@ -90,22 +109,24 @@ class MinSumInt8(_MinSum):
         largest_input = int(max(60, min(45 / settings.scale, 127 / (1 + settings.scale))))
         gains, offsets = Vectors.full(1, lanes, np.float32, 1), Vectors.full(1, lanes, np.uint8)
         factor, group_size = round(256 * settings.scale), max(1, round(mean_degree))
-        products = Vectors.full(1, lanes, np.uint8, np.arange(lanes) * factor + 127 >> 8)
+        half = 128 if settings.scale < _USUAL_SCALE else 127
+        products = Vectors.full(1, lanes, np.uint8, np.arange(lanes) * factor + half >> 8)
         by_table = largest_input < lanes and permute_steps(1) == 1
-        return cls(factor, largest_input, settings.offset, group_size, gains, offsets, products, by_table)
+        return cls(
+            factor, half, largest_input, settings.offset, group_size, gains, offsets, products, by_table
+        )
 
-    def magnitude(self, incoming: Vec) -> Vec:
-        return view(abs(incoming), np.uint8)  # unsigned, so that -128 is 128
+    def ordered(self, size: Vec) -> Vec:
+        return view(size, np.uint8)  # unsigned, so that -128 is 128
 
     def shrink(self, least: Vec) -> Vec:
         return view(subs(self.scaled(min(least, self.largest_input)), self.offsets[0]), np.int8)
 
     def scaled(self, size: Vec) -> Vec:
-        """Halves round down."""
         if self.by_table:
             return permute(self.products[0], size)
         pairs = view(size, np.uint16)  # x86 has no byte multiply
-        even, odd = (pairs & 255) * self.factor + 127, (pairs >> 8) * self.factor + 127
+        even, odd = (pairs & 255) * self.factor + self.half, (pairs >> 8) * self.factor + self.half
         return view(even >> 8 | odd & 0xFF00, np.uint8)
 
     def negate_if(self, sign: Vec, message: Vec) -> Vec:
@@ -115,7 +136,7 @@ class MinSumInt8(_MinSum):
         self, llr: Array, start: int, count: int, out: Array, at: int, first_lane: int, last_lane: int
     ) -> bool:
         gain, finite = quantiser.choose_gain(llr, start, count, self.group_size)
-        largest_message = self.largest_input * self.factor + 127 >> 8
+        largest_message = self.largest_input * self.factor + self.half >> 8
         steps = min(np.rint(gain * self.offset), largest_message // 2)
         if steps >= 1:  # bend the gain, so that the offset is a whole number of steps
             gain = min(steps / self.offset, 1.34 * gain)

@@ -28,7 +28,7 @@ class Rule(Struct):
     """The arithmetic of messages. A subclass supplies the check node; the defaults suit float LLRs.
 
     A check takes in every input (`begin`, `absorb`), prepares (`turn`), and answers each edge in reverse
-    order (`reply`). It may keep a `note` of the state before each input, and gets that back with the input.
+    order (`reply`). Before it takes in an input it makes a `note`, which it gets back to reply.
     """
 
     dtype: ClassVar[Any] = np.float32
@@ -38,7 +38,8 @@ class Rule(Struct):
     """The input to a check that changes none of its replies."""
     keeps_certainty: ClassVar[bool] = True
     """No messages can overrule an infinite channel value."""
-    takes_notes: ClassVar[bool] = False
+    notes_state: ClassVar[bool] = True
+    """If not, a note depends on its input alone, and can be made again rather than stored."""
 
     @classmethod
     def make(cls, settings: Settings, lanes: int, slots: int, mean_degree: float) -> Self:
@@ -51,8 +52,8 @@ class Rule(Struct):
     def absorb(self, state: Any, incoming: Vec) -> Any:
         raise NotImplementedError
 
-    def note(self, state: Any) -> Vec:
-        return state[-1]
+    def note(self, state: Any, incoming: Vec) -> Vec:
+        raise NotImplementedError
 
     def turn(self, state: Any, degree: int) -> Any:
         raise NotImplementedError

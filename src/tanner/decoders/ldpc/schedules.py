@@ -53,7 +53,7 @@ def _hear(schedule: Schedule, fresh: Vec, edge: int, state: Any) -> tuple[Any, V
     rule = schedule.rule
     old = select(fresh, rule.silent, schedule.messages[edge])
     incoming = schedule.graph.where_present(edge, rule.extrinsic(schedule.belief_on(edge), old), rule.certain)
-    return rule.absorb(state, incoming), incoming, rule.note(state)
+    return rule.absorb(state, incoming), incoming, rule.note(state, incoming)
 
 
 @inlined
@@ -80,12 +80,13 @@ def _update_checks(schedule: Schedule, fresh_lanes: Word) -> None:
         for j in range(UNROLLED, degree):
             keep_rolled()
             state, inputs[j], note = _hear(schedule, fresh, first + j, state)
-            if rule.takes_notes:
+            if rule.notes_state:
                 notes[j] = note
         answer = rule.turn(state, degree)
         for j in range(degree - 1, UNROLLED - 1, -1):
             keep_rolled()
-            answer = _answer(schedule, fresh, first + j, answer, inputs[j], notes[j])
+            note = notes[j] if rule.notes_state else rule.note(state, inputs[j])
+            answer = _answer(schedule, fresh, first + j, answer, inputs[j], note)
         for j in range(UNROLLED - 1, -1, -1):
             if j < degree:
                 answer = _answer(schedule, fresh, first + j, answer, near_inputs[j], near_notes[j])

@@ -57,7 +57,6 @@ class SumProduct(Rule):
 
     silent = np.float32(1)
     certain = np.float32(0)
-    takes_notes = True
 
     exponents: Vectors
 
@@ -79,7 +78,7 @@ class SumProduct(Rule):
         odd_before, signs = state
         return _either(odd_before, abs(incoming)), signs ^ incoming
 
-    def note(self, state: Any) -> Vec:
+    def note(self, state: Any, incoming: Vec) -> Vec:
         return state[0]
 
     def turn(self, state: Any, degree: int) -> Any:
