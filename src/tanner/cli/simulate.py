@@ -47,11 +47,21 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a code's frame and bit error rates."""
+    from tanner.channels.noise import noise_levels
     from tanner.cli.curve_table import curve_table
+    from tanner.simulation.limits import Limits
 
-    run: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
-    run |= {"channel": channel, "modulation": modulation, "demapper": demapper, "seed": seed}
-    run |= {"errors": errors, "frames": frames, "max_frames": max_frames, "max_seconds": max_seconds}
+    link: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    link |= {"channel": channel, "modulation": modulation, "demapper": demapper}
+    limits: dict[str, Any] = {
+        "errors": errors,
+        "frames": frames,
+        "max_frames": max_frames,
+        "max_seconds": max_seconds,
+    }
+    # A long code takes a while to prepare, so a wrong option is reported first.
+    noise_levels(rate=1, **link)
+    Limits.of(1, **limits)
     if plot:
         _check_plot(plot, out)
     with announcing_compilation():
@@ -66,10 +76,10 @@ def simulate(
             early_stop=early_stop,
             osd=osd,
         )
-        if explain and not isinstance(decoder, tanner.Decoder):
-            raise InputError(f"--explain is about belief propagation, not --algorithm {algorithm}")
         with curve_table(quiet=as_json) as show:
-            curve = tanner.simulate(decoder, jobs=jobs, scheduler=scheduler, out=out, progress=show, **run)
+            curve = tanner.simulate(
+                decoder, seed=seed, jobs=jobs, scheduler=scheduler, out=out, progress=show, **link, **limits
+            )
             show(curve)
         facts = curve.to_dict()
         try:

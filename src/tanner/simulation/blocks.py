@@ -87,7 +87,7 @@ def _per_frame(returned: Any, name: str, frames: int, dtype: type) -> Array:
     return np.full(frames, values, dtype)
 
 
-def _adopt(returned: Any, frames: int, k: int) -> Decoded:
+def adopt(returned: Any, frames: int, k: int) -> Decoded:
     """What a user's decoder returned, checked and completed."""
     message = bit_frames("the decoder's message", getattr(returned, "message", returned), k)
     if message.shape != (frames, k):
@@ -120,7 +120,7 @@ class Experiment:
         if self._engine:
             return self._engine.decode(llr, False, buffers)
         # The copy is the decoder's to keep or change.
-        return _adopt(self.decoder.decode(llr.copy()), len(llr), self.decoder.code.k)
+        return adopt(self.decoder.decode(llr.copy()), len(llr), self.decoder.code.k)
 
     def run(self, task: Task, abandoned: Callable[[], bool] = bool) -> Block:
         """Simulate the task's frames, or as many as were done when `abandoned` became true."""

@@ -59,28 +59,49 @@ def _distributed() -> Any:
     return distributed
 
 
+async def _role_at(address: str) -> Any:
+    dask = _distributed()
+    async with dask.rpc(address, connection_args=dask.Security().get_connection_args("client")) as server:
+        return (await server.identity())["type"]
+
+
+def _check_answers(address: str) -> None:
+    """A client alone would wait for ever on a port that is open but silent."""
+    try:
+        _distributed().comm.get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise InputError(f"{address!r} is not a scheduler's address, such as tcp://host:8786") from None
+    loop = _distributed().utils.LoopRunner()
+    try:
+        loop.start()
+        role = loop.run_sync(_role_at, address, callback_timeout=CONNECT_SECONDS)
+    except Exception:  # another kind of server may answer anything
+        role = None
+    finally:
+        loop.stop()
+    if role != "Scheduler":
+        raise InputError(
+            f"no Dask scheduler answered at {address} within {CONNECT_SECONDS:g} s; "
+            "check the address, and that `dask scheduler` is running"
+        )
+
+
 def _connect(scheduler: Any) -> Any:
-    if not isinstance(scheduler, str) and not hasattr(scheduler, "scheduler_address"):
+    if isinstance(scheduler, str):
+        scheduler = scheduler.strip()
+        _check_answers(scheduler)
+    elif not hasattr(scheduler, "scheduler_address"):
         raise InputError(
             f"scheduler must be an address, a Dask client or a cluster, not a {type(scheduler).__name__}"
         )
-    if isinstance(scheduler, str) and not scheduler.strip():  # Dask would choose a cluster of its own
-        raise InputError("the scheduler's address is empty")
     try:
         return _distributed().Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False, name="tanner")
-    except OSError:
-        raise InputError(
-            f"no Dask scheduler answered at {scheduler} within {CONNECT_SECONDS:g} s; "
-            "check the address, and that `dask scheduler` is running"
-        ) from None
-    except (ValueError, TypeError) as error:
-        raise InputError(
-            f"{scheduler!r} is not a scheduler's address, such as tcp://host:8786: {error}"
-        ) from None
+    except OSError as error:
+        raise InputError(f"cannot connect to the Dask scheduler: {error}") from None
 
 
 def _pack(experiment: Experiment) -> bytes:
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     try:
         return cloudpickle.dumps(experiment)  # type: ignore[no-any-return]

@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import Any
 
 from tanner.inputs import InputError, one_of, real_number, whole_number
-from tanner.simulation.identity import short_hash
+from tanner.simulation.identity import Identity, short_hash
 from tanner.simulation.results import Point
 
 VERSION = 1
@@ -31,10 +31,11 @@ COLUMNS = (
 _COUNTS = ("frames", "frame_errors", "bit_errors", "undetected_errors", "total_iterations")
 _REQUIRED = (
     "format_version", "code", "n", "k", "channel", "noise_kind", "noise", *_COUNTS, "ml_errors", "seconds",
-    "stop_reason", "failed_frames", "experiment", "check",
+    "stop_reason", "failed_frames", "code_fingerprint", "numerics_version", "experiment", "check",
 )  # fmt: skip
 _CHECK_DIGITS = 8
-_HEADER = re.compile(r"^(?=.*\bexperiment\b).*\bframe_errors\b.*$", re.IGNORECASE | re.MULTILINE)
+_SAFE_DIGITS = 11
+_HEADER = re.compile(r"^(?=.*\bexperiment\b).*\bframe[_ ]errors\b.*$", re.IGNORECASE | re.MULTILINE)
 _NUMBER = re.compile(r"[+-]?(\d{1,3}([,'’\s]\d{3})+|\d*)(\.\d*)?(e[+-]?\d{1,3})?", re.IGNORECASE)
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ", "'")
@@ -42,7 +43,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ", "'")
 
 @dataclasses.dataclass(frozen=True)
 class Record:
-    experiment: str
+    identity: Identity
     settings: Mapping[str, Any]
     point: Point
     is_intact: bool = True
@@ -75,8 +76,8 @@ class Table:
 
 
 def _check(experiment: str, point: Point) -> str:
-    counts = [getattr(point, name) for name in _COUNTS]
-    return short_hash([experiment, point.noise, *counts, point.ml_errors, point.failed_frames], _CHECK_DIGITS)
+    checked = ("noise_kind", "noise", "k", *_COUNTS, "ml_errors", "failed_frames")
+    return short_hash([experiment, *(getattr(point, name) for name in checked)], _CHECK_DIGITS)
 
 
 def _cell(value: object) -> str:
@@ -89,10 +90,15 @@ def _cell(value: object) -> str:
     return "" if value is None else str(int(value))  # type: ignore[call-overload]
 
 
-def cells_of(record: Record, identity: Mapping[str, Any]) -> list[str]:
-    values = {"format_version": VERSION, **record.settings, **record.point.to_dict(), **identity}
-    values |= {"seconds": round(record.point.seconds, 3), "check": _check(record.experiment, record.point)}
-    return [_cell(values.get(column)) for column in COLUMNS]
+def cells_of(record: Record) -> list[str]:
+    point, identity = record.point, record.identity
+    values = {"format_version": VERSION, **record.settings, **point.to_dict(), **vars(identity)}
+    values |= {"seconds": round(point.seconds, 3), "check": _check(identity.experiment, point)}
+    cells = {column: _cell(values.get(column)) for column in COLUMNS}
+    # A spreadsheet saves only a few digits of a number that is long or has an exponent.
+    cells["noise"] = f"{Decimal(cells['noise']):f}"
+    cells["seed"] = "'" * (len(cells["seed"]) > _SAFE_DIGITS) + cells["seed"]
+    return list(cells.values())
 
 
 class _Cells:
@@ -160,12 +166,10 @@ def _row(cells: list[str], line: int) -> Row:
         raise InputError("the row is incomplete")
     experiment, point = values.text("experiment").lower(), values.point()
     is_intact = values.text("check").lower() == _check(experiment, point)
-    record = Record(experiment, values.settings(), point, is_intact, line)
+    identity = Identity(experiment, values.text("code_fingerprint").lower(), values.whole("numerics_version"))
+    record = Record(identity, values.settings(), point, is_intact, line)
     if is_intact:  # written again, the row then has the same decimal mark as new ones
-        identity = {
-            name: values.text(name) for name in ("code_fingerprint", "numerics_version", "experiment")
-        }
-        cells = cells_of(record, identity) + cells[len(COLUMNS) :]
+        cells = cells_of(record) + cells[len(COLUMNS) :]
     return Row(cells, record)
 
 

@@ -8,18 +8,14 @@ from typing import Any
 
 from tanner.channels.noise import Noise
 from tanner.decoders.result import AnyDecoder
-from tanner.simulation.own_decoders import fingerprint
+from tanner.simulation.own_decoders import fingerprint, is_tanners
 
 NUMERICS = 1
 """Rises when, and only when, a release changes the counts of some experiment."""
 
 
-def _is_tanners(decoder: AnyDecoder) -> bool:
-    return type(decoder).__module__.startswith("tanner.") and hasattr(decoder, "settings")
-
-
 def _decoding(decoder: Any) -> Mapping[str, Any]:
-    if not _is_tanners(decoder):
+    if not is_tanners(decoder):
         name = getattr(decoder, "name", None)
         return {"algorithm": name if isinstance(name, str) else type(decoder).__name__}
     settings = decoder.settings
@@ -59,7 +55,7 @@ def identify(decoder: AnyDecoder, noise: Noise, seed: int) -> Identity:
     """Saved runs resume only while this gives the same hash, so a new setting must be None by default."""
     facts = describe(decoder, noise, seed)
     facts |= {"code": decoder.code.fingerprint, "rate": None, "noise_kind": noise.kind, "numerics": NUMERICS}
-    if not _is_tanners(decoder):
+    if not is_tanners(decoder):
         facts["algorithm"] = ["own", fingerprint(decoder)]
     stated = {name: value for name, value in facts.items() if value is not None}
     return Identity(short_hash(stated, 16), f"x{decoder.code.fingerprint}", NUMERICS)

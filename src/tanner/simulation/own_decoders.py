@@ -13,12 +13,17 @@ from typing import Any
 import numpy as np
 
 from tanner.codes.base import Code
+from tanner.decoders.engine import Engine
 from tanner.inputs import InputError
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.generic, type(...))
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 _WITHOUT_EFFECT = ("_thread", "threading", "_io", "logging", "_abc")
 """The modules of locks, files and the like."""
+
+
+def is_tanners(decoder: object) -> bool:
+    return type(decoder).__module__.startswith("tanner.") and hasattr(decoder, "settings")
 
 
 def _is_users(module_name: str | None) -> bool:
@@ -46,23 +51,19 @@ def _function_parts(function: types.FunctionType) -> list[Any]:
 
 
 def _class_parts(kind: type) -> list[Any]:
-    members = {name: member for name, member in vars(kind).items() if name != "name"}
-    return [
-        *kind.__bases__,
-        {n: m for n, m in members.items() if not n.startswith("__") or inspect.isfunction(m)},
-    ]
+    members = [item for item in vars(kind).items() if inspect.isfunction(item[1]) or item[0][:2] != "__"]
+    return [*kind.__bases__, *members]
 
 
 def _object_parts(value: Any) -> list[Any]:
     kind = type(value)
-    if kind.__module__ in _WITHOUT_EFFECT or inspect.ismemberdescriptor(value):
+    if kind.__module__ in _WITHOUT_EFFECT or isinstance(value, Engine) or inspect.ismemberdescriptor(value):
         return []
-    if kind.__module__.startswith("tanner.") and (hasattr(value, "settings") or "engine" in kind.__module__):
-        return [kind, getattr(value, "code", None), getattr(value, "settings", None)]
-    if hasattr(value, "__dict__"):
-        return [kind, {name: each for name, each in vars(value).items() if name != "name"}]
+    if is_tanners(value):
+        return [kind, value.code, value.settings]
     try:
-        return [kind, value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)]
+        state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+        return [kind, *(list(part) if isinstance(part, Iterator) else part for part in state)]
     except (TypeError, pickle.PickleError):
         raise InputError(
             f"cannot tell this decoder from another, as it holds a {kind.__name__}: to save its counts, "
@@ -100,15 +101,19 @@ def _callable_parts(value: Any) -> list[Any]:
         return [value.func, value.args, value.keywords]
     if isinstance(value, property):
         return [value.fget]
+    if isinstance(value, functools.cached_property):
+        return [value.func]
     if hasattr(value, "__wrapped__"):  # compiled, cached or static
         return [value.__wrapped__]
-    return [value.__name__] if callable(value) and hasattr(value, "__name__") else []
+    if inspect.isroutine(value) or isinstance(value, np.ufunc):
+        return [getattr(value, "__name__", None), getattr(value, "__self__", None)]
+    return []
 
 
 def fingerprint(decoder: object) -> str:
     """The decoder's own `fingerprint`, or a hash of its attributes and of the code of its methods."""
     if isinstance(declared := getattr(decoder, "fingerprint", None), str):
-        return declared
+        return f"{type(decoder).__name__} {declared}"
     digest, waiting = hashlib.sha256(), [decoder]
     # Holding each value keeps its id from being used again.
     seen: dict[int, tuple[int, object]] = {}

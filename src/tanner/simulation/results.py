@@ -5,6 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, overload
 
+import tanner
+
 _TAIL = 0.025
 _DERIVED = (
     "fer", "fer_low", "fer_high", "ber", "mean_iterations", "ml_bound", "ml_bound_low", "ml_bound_high",
@@ -103,7 +105,9 @@ class Point:
         return f"<Point {self.noise_kind}={self.noise:g}: {fer}, {counts}>"
 
     def _repr_html_(self) -> str:
-        return Curve((self,), {})._repr_html_()
+        from tanner.simulation.table import as_html
+
+        return as_html(Curve((self,), {}))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -121,6 +125,8 @@ class Curve(Sequence[Point]):
     skipped: tuple[float, ...] = ()
     """Noise levels left out because a noisier one showed no errors."""
     interrupted: bool = False
+    code_fingerprint: str | None = dataclasses.field(default=None, compare=False)
+    """The `fingerprint` of the code that was simulated."""
     resumed: tuple[float, ...] = dataclasses.field(default=(), compare=False)
     """Noise levels that started from saved counts."""
     save_error: str | None = dataclasses.field(default=None, compare=False)
@@ -151,4 +157,4 @@ class Curve(Sequence[Point]):
     def _repr_html_(self) -> str:
         from tanner.simulation.table import as_html
 
-        return as_html(self)
+        return as_html(self) + tanner.plots.preview("Error rates", tanner.plots.waterfall, self)

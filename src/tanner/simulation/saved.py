@@ -53,7 +53,7 @@ def _longest(table: Table) -> dict[str, dict[float, tuple[Row, Record]]]:
     experiments: dict[str, dict[float, tuple[Row, Record]]] = {}
     for row in table.rows:
         if record := row.record:
-            levels, point = experiments.setdefault(record.experiment, {}), record.point
+            levels, point = experiments.setdefault(record.identity.experiment, {}), record.point
             if point.noise not in levels or point.frames > levels[point.noise][1].point.frames:
                 levels[point.noise] = row, record
     return experiments
@@ -75,7 +75,10 @@ def read_results(path: str | os.PathLike[str]) -> list[Curve]:
         table = _read(path)
     for levels in _longest(table).values():
         records = [levels[noise][1] for noise in sorted(levels)]
-        curves.append(Curve(tuple(record.point for record in records), dict(records[0].settings)))
+        points, fingerprint = tuple(each.point for each in records), records[0].identity.code_fingerprint
+        curves.append(
+            Curve(points, dict(records[0].settings), code_fingerprint=fingerprint.removeprefix("x"))
+        )
         if lines := ", ".join(str(record.line) for record in records if not record.is_intact):
             message = f"{path}: line {lines}: the counts were changed after tanner saved them"
             warnings.warn(message, InputWarning, stacklevel=2)
@@ -166,14 +169,14 @@ class ResultsFile:
             warnings.warn(message, InputWarning, stacklevel=1)
 
     def _put(self, point: Point) -> None:
-        row, old = self._levels.get(point.noise, (Row([]), None))
-        if old is None:
-            row.cells = [""] * (len(csv_format.COLUMNS) + len(self._table.own_columns))
-            self._table.rows.append(row)
-        elif old.point.frames > point.frames:
+        blank = Row([""] * (len(csv_format.COLUMNS) + len(self._table.own_columns)))
+        row, old = self._levels.get(point.noise, (blank, None))
+        if old and old.point.frames > point.frames:
             return
-        row.record = Record(self._identity.experiment, self._settings, point)
-        row.cells[: len(csv_format.COLUMNS)] = csv_format.cells_of(row.record, vars(self._identity))
+        row.record = Record(self._identity, self._settings, point)
+        row.cells[: len(csv_format.COLUMNS)] = csv_format.cells_of(row.record)
+        if row is blank:
+            self._table.rows.append(row)
         self._levels[point.noise] = row, row.record
 
     def _write(self) -> None:

@@ -124,7 +124,8 @@ class _Sweep:
         self._experiment, self._levels, self._limits, self._progress = experiment, levels, limits, progress
         self._file: ResultsFile | None = None
         self._starts = {noise: Point(noise.level, noise.kind, experiment.decoder.code.k) for noise in levels}
-        self.curve = Curve((), describe(experiment.decoder, levels[0], experiment.seed))
+        settings = describe(experiment.decoder, levels[0], experiment.seed)
+        self.curve = Curve((), settings, code_fingerprint=experiment.decoder.code.fingerprint)
 
     def _change(self, **changes: Any) -> None:
         self.curve = dataclasses.replace(self.curve, **changes)
