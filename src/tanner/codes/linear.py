@@ -15,22 +15,27 @@ from tanner.inputs import InputError
 from tanner.simd import Array
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class LinearCode:
     """Two of these are equal when their codes have the same fingerprint."""
 
-    code: LDPCCode | TurboCode = dataclasses.field(compare=False)
-    fingerprint: str
+    code: LDPCCode | TurboCode
     columns: int
-    known: Array = dataclasses.field(compare=False)
+    known: Array
 
     @classmethod
     def of(cls, code: Code) -> "LinearCode":
         if isinstance(code, LDPCCode):
-            return cls(code, code.fingerprint, code.parity_check.shape[1], code.known)
+            return cls(code, code.parity_check.shape[1], code.known)
         if isinstance(code, TurboCode):
-            return cls(code, code.fingerprint, code.mother_length, np.empty(0, np.int64))
+            return cls(code, code.mother_length, code.known)
         raise InputError(f"expected a code, such as tanner.code(...) returns, not a {type(code).__name__}")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LinearCode) and other.code.fingerprint == self.code.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.code.fingerprint)
 
     @functools.cached_property
     def parity_check(self) -> Matrix:
