@@ -32,7 +32,7 @@ from tanner.simd import (
 from tanner.simd.reshape import transposed
 
 MOST_BITS = 8
-_MOST_SCORES = 16
+_MOST_SCORES = 2 * 16
 _NEGLIGIBLE = -20.0  # exp of this is lost in rounding
 
 
@@ -51,6 +51,7 @@ class Modem(Struct):
     bits: Static[int]
     span: Static[int]
     """The bits of one vector of symbols."""
+    padded_span: Static[int]
     exact: Static[bool]
     row: Vectors
     """Only gives `on_stack` its type."""
@@ -64,32 +65,36 @@ class Modem(Struct):
         raise NotImplementedError
 
     def read_bits(self, bits: Array, at: int, left: int, rows: Vectors) -> None:
-        store(rows.array, 0, cast(transposed(load_part(bits, at, self.span, left), LANES), np.float32))
+        stream = load_part(bits, at, self.padded_span, left)
+        store(rows.array, 0, cast(transposed(stream, LANES, self.bits), np.float32))
 
     def write_llr(self, rows: Vectors, llr: Array, at: int, left: int) -> None:
-        store_part(llr, at, transposed(load(rows.array, 0, self.span), self.bits), left)
+        """Also writes past these symbols, but within `left`, where the next ones then go."""
+        store_part(llr, at, transposed(load(rows.array, 0, self.padded_span), self.bits, LANES), left)
 
     def either(self, a: Vec, b: Vec) -> Vec:
         """The score of two sets of points together."""
         larger = max(a, b)
         return larger + _log1p_exp(min(a, b) - larger) if self.exact else larger
 
-    def marginalise(self, scores: Vectors, bits: int, rows: Vectors, first: int, step: int) -> None:
-        """From the score of each label of `bits` bits, put the LLRs in every `step`-th row from `first`.
+    def first_bit(self, scores: Vectors, count: int) -> Vec:
+        """The LLR of the first bit of `count` labels. That bit is then summed out of the scores."""
+        for node in range(count - 2):  # a tree above the scores, whose last two nodes are their halves
+            scores[count + node] = self.either(scores[2 * node], scores[2 * node + 1])
+        for label in range(count // 2):
+            scores[label] = self.either(scores[label], scores[count // 2 + label])
+        return scores[2 * count - 4] - scores[2 * count - 3]
 
-        Each bit is summed out once its LLR is known, which halves the work for the next.
-        """
-        partial = on_stack(self.row, _MOST_SCORES)
-        for bit in range(bits):
-            half = 1 << bits - 1 - bit
-            for label in range(2 * half):
-                partial[label] = scores[label]
-            for depth in range(bits - 1 - bit):
-                for label in range(half >> depth):
-                    partial[label] = self.either(partial[2 * label], partial[2 * label + 1])
-            rows[first + bit * step] = partial[0] - partial[1]
-            for label in range(half if half > 1 else 0):
-                scores[label] = self.either(scores[label], scores[half + label])
+    def marginalise(self, scores: Vectors, bits: int, rows: Vectors, first: int, step: int) -> None:
+        """From the score of each label of `bits` bits, put the LLRs in every `step`-th row from `first`."""
+        last = first + (bits - 1) * step
+        if bits > 3:  # as a loop, this would keep the scores in memory
+            rows[last - 3 * step] = self.first_bit(scores, 16)
+        if bits > 2:
+            rows[last - 2 * step] = self.first_bit(scores, 8)
+        if bits > 1:
+            rows[last - step] = self.first_bit(scores, 4)
+        rows[last] = scores[0] - scores[1]
 
 
 class SquareQAM(Modem):
@@ -146,7 +151,8 @@ class PSK(Modem):
 @functools.cache
 def modem(modulation: str, demapper: str = "exact") -> Modem:
     bits = BITS_PER_SYMBOL[modulation]
-    common = bits, bits * LANES, demapper == "exact", Vectors.full(1, LANES, np.float32)
+    spans = bits * LANES, LANES << (bits - 1).bit_length()
+    common = bits, *spans, demapper == "exact", Vectors.full(1, LANES, np.float32)
     if bits % 2:
         points = constellation(modulation)
         return PSK(*common, points.real.astype(np.float32), points.imag.astype(np.float32))

@@ -33,7 +33,7 @@ def _demap(modem: Modem, samples: Array, powers: Array, precision: float, llr: A
     rows = on_stack(modem.row, MOST_BITS)
     for group in range(-(-len(llr) // modem.span)):
         matched = load_part(samples, group * _PAIRS, _PAIRS, len(samples) - group * _PAIRS) * precision
-        store(rows.array, 0, transposed(matched, LANES))
+        store(rows.array, 0, transposed(matched, LANES, 2))
         power = fill(rows[0], precision)
         if len(powers):
             power *= load_part(powers, group * LANES, LANES, len(powers) - group * LANES)

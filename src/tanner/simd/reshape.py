@@ -6,10 +6,14 @@ from tanner.simd.vector import is_constant, primitive, shuffle
 
 
 @primitive
-def transposed(typing: Any, x: Any, rows: Any) -> Any:
-    """The lanes of `x`, read as a matrix of this many rows, column by column."""
-    if not is_constant(rows) or x.lanes % rows.literal_value:
+def transposed(typing: Any, x: Any, rows: Any, columns: Any) -> Any:
+    """The first lanes of `x`, which hold a matrix row by row, column by column. Any others repeat lane 0.
+
+    LLVM moves lanes one at a time unless their number is a power of two, so pad `x` to one.
+    """
+    if not (is_constant(rows) and is_constant(columns)):
         return None
-    columns = x.lanes // rows.literal_value
-    order = [lane for column in range(columns) for lane in range(column, x.lanes, columns)]
-    return x(x, rows), lambda c, b, s, values: shuffle(b, values[0], values[0], order)
+    height, width = rows.literal_value, columns.literal_value
+    order = [row * width + column for column in range(width) for row in range(height)]
+    order += [0] * (x.lanes - len(order))
+    return x(x, rows, columns), lambda c, b, s, values: shuffle(b, values[0], values[0], order)
