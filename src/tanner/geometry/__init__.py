@@ -1,5 +1,6 @@
 """The information geometry of belief propagation, after Ikeda, Tanaka and Amari."""
 
+from tanner.geometry.averages import average_error
 from tanner.geometry.checks import Bonds, Checks
 from tanner.geometry.constituent import Constituent
 from tanner.geometry.fixed_point import Equilibrium, equilibrium
@@ -11,5 +12,5 @@ from tanner.geometry.tables import Tables
 
 __all__ = [
     "Bonds", "Checks", "Constituent", "Equilibrium", "Jacobian", "Model", "Part", "State", "Tables",
-    "Trajectory", "UnavailableError", "double_loop", "equilibrium", "iterate",
+    "Trajectory", "UnavailableError", "average_error", "double_loop", "equilibrium", "iterate",
 ]  # fmt: skip

@@ -20,7 +20,9 @@ from tanner.simd import Array
 SETTLED = 1e-6
 """The largest step of BP, and the largest residual of the m-condition, at what counts as a fixed point."""
 DIVERGES = "every check is met and the messages grow to their limit, so there is no finite fixed point"
+NEARLY_SETTLED = 1e-3
 _SEARCH_DAMPING = 0.5
+_SAMPLES = 32
 
 
 class Equilibrium(State):
@@ -36,15 +38,17 @@ class Equilibrium(State):
         super().__init__(model, xi)
         self.step = step_size(self.xi, self.renewed("flooding").xi)
         """The most that one more iteration moves a message."""
-        if self.step > 10 * SETTLED:
-            raise UnavailableError(f"this is no fixed point: an iteration moves a message by {self.step:.2g}")
         if has_diverged(self):
             raise UnavailableError(DIVERGES)
+        if self.step > 10 * SETTLED:
+            raise UnavailableError(
+                f"no fixed point was reached: an iteration moves a message by {self.step:.2g}"
+            )
 
     def _require_m_condition(self) -> None:
         if self.m_residual > 100 * SETTLED:
             raise UnavailableError(
-                "the fixed point exists only because messages are clipped, and misses the m-condition"
+                "the fixed point exists only because messages are clipped: it misses the m-condition"
                 f" by {self.m_residual:.2g}"
             )
 
@@ -144,13 +148,33 @@ def settle(later: Iterator[tuple[State, float]], iterations: int, tolerance: flo
     return best
 
 
-def search(start: State, schedule: str, iterations: int, tolerance: float) -> Iterator[State]:
-    """Fixed points near a state that BP does not settle at, stable or not, until the iterations are spent."""
-    point, step = settle(extrapolated(start, schedule), iterations // 3, tolerance)
+class Samples:
+    """A few iterates, spread evenly over a run of any length."""
+
+    def __init__(self) -> None:
+        self._kept: list[Array] = []
+        self._seen, self._stride = 0, 1
+
+    def add(self, state: State) -> None:
+        if self._seen % self._stride == 0:
+            self._kept.append(state.xi.astype(np.float32))
+            if len(self._kept) == _SAMPLES:
+                self._kept, self._stride = self._kept[::2], 2 * self._stride
+        self._seen += 1
+
+    def centre(self, model: Model) -> State:
+        """The median, as a chaotic orbit's bursts would carry a mean far from the point that it circles."""
+        return State(model, np.sort(np.column_stack(self._kept))[:, len(self._kept) // 2])
+
+
+def search(start: State, iterations: int, tolerance: float) -> Iterator[State]:
+    """Fixed points near a state, stable or not: one by extrapolation, and one after damping."""
+    point, step = settle(extrapolated(start), 3 * iterations // 5, tolerance)
     if step <= SETTLED:
         yield point
-    point, step = settle(iterates(start, schedule, _SEARCH_DAMPING), iterations // 3, 1e-3)
-    point, step = settle(extrapolated(point, schedule), iterations // 3, tolerance)
+    point, step = settle(iterates(start, "layered", _SEARCH_DAMPING), iterations // 5, NEARLY_SETTLED)
+    if not has_diverged(point):
+        point, step = settle(extrapolated(point), iterations // 5, tolerance)
     if step <= SETTLED:
         yield point
 
@@ -167,8 +191,13 @@ def equilibrium(
     array([0.462, 0.352, 0.268])
     """
     iterations, schedule = whole_number("iterations", iterations, 1), one_of("schedule", schedule, SCHEDULES)
-    later = iterates(State(model), schedule, real_number("damping", damping, 1e-6, 1))
-    point, step = settle(later, iterations, TOLERANCE)
-    if step > TOLERANCE:
-        point = next(search(point, schedule, iterations, TOLERANCE), point)
+    point, samples = State(model), Samples()
+    later = iterates(point, schedule, real_number("damping", damping, 1e-6, 1))
+    for point, step in itertools.islice(later, iterations):
+        if step <= TOLERANCE or has_diverged(point):
+            break
+        samples.add(point)
+    else:
+        start = point if step < NEARLY_SETTLED else samples.centre(model)
+        point = next(search(start, iterations, TOLERANCE), point)
     return Equilibrium(model, point.xi)

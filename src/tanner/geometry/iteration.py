@@ -16,7 +16,8 @@ from tanner.simd import Array
 SCHEDULES = ("layered", "flooding")
 TOLERANCE = 1e-12
 MOST_KEPT = 200_000_000
-_MEMORY = 12
+_MEMORY = 40
+_MEMORY_VALUES = 600_000
 _MOST_INNER_STEPS = 200
 
 
@@ -70,7 +71,7 @@ def _record(
             break
         if len(xi) * len(start.xi) > MOST_KEPT:
             raise InputError(
-                f"this trajectory is past the limit of {MOST_KEPT:,} messages: ask for under {len(xi):,} iterations"
+                f"the trajectory is past the limit of {MOST_KEPT:,} messages after {len(steps):,} iterations"
             )
     return Trajectory(start.model, np.array(xi), np.array(steps), bool(steps) and steps[-1] <= tolerance)
 
@@ -84,7 +85,7 @@ def iterate(
     start: ArrayLike | None = None,
     tolerance: float = TOLERANCE,
 ) -> Trajectory:
-    """Run BP, ξ_r ← π(p_r(θ - ξ_r)) - (θ - ξ_r), until no message moves by `tolerance`.
+    """Run BP, ξ_r ← π(p_r(ζ_r)) - ζ_r, until no message moves by `tolerance`.
 
     Args:
         schedule: `layered` takes the members in turn, as a turbo decoder does. `flooding` takes all at once.
@@ -101,15 +102,16 @@ def iterate(
     return _record(first, later, iterations, tolerance)
 
 
-def extrapolated(start: State, schedule: str) -> Iterator[tuple[State, float]]:
+def extrapolated(start: State) -> Iterator[tuple[State, float]]:
     """Anderson's acceleration of BP. It also converges to unstable fixed points, which BP leaves."""
     model, state = start.model, start
-    targets, residuals = np.zeros((2, _MEMORY, model.edges))
-    gram = np.zeros((_MEMORY, _MEMORY))
+    memory = min(max(_MEMORY_VALUES // (model.edges + 1), 12), _MEMORY)
+    targets, residuals = np.zeros((2, memory, model.edges))
+    gram = np.zeros((memory, memory))
     for count in itertools.count():
-        new = state.renewed(schedule).xi
+        new = state.renewed().xi
         yield state, step_size(state.xi, new)
-        slot, used = count % _MEMORY, min(count + 1, _MEMORY)
+        slot, used = count % memory, min(count + 1, memory)
         targets[slot], residuals[slot] = (state.xi + new) / 2, new - state.xi
         gram[slot] = gram[:, slot] = residuals @ residuals[slot]
         held = gram[:used, :used]
@@ -120,8 +122,8 @@ def extrapolated(start: State, schedule: str) -> Iterator[tuple[State, float]]:
 def double_loop(model: Model, iterations: int = 2000, *, tolerance: float = 1e-10) -> Trajectory:
     """Descend the Bethe free energy to a fixed point of BP, also where BP itself oscillates.
 
-    The inner loop meets the m-condition: it minimises the convex Σ φ_r(ζ_r), given the sum of the ζ_r that the
-    e-condition asks for at the present θ. The outer loop moves θ to the members' common projection.
+    The inner loop meets the m-condition: it minimises the convex Σ φ_r(ζ_r), given the sum of the ζ_r that
+    the e-condition asks for at the present θ. The outer loop moves θ to the members' common projection.
 
     >>> from tanner.geometry import Bonds, Model
     >>> run = double_loop(Model([0.5, 0, 0], Bonds([(0, 1), (1, 2)], 1.0)))

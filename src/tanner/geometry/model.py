@@ -67,8 +67,8 @@ class Model:
         """The posterior of one frame. Its variables are an LDPC code's columns, or a turbo code's message.
 
         Args:
-            coupling: For an LDPC code, makes the checks soft, with this strength. For a turbo code, multiplies
-                the LLRs of the parity and tail bits.
+            coupling: For an LDPC code, makes the checks soft, with this strength. For a turbo code,
+                multiplies the LLRs of the parity and tail bits.
             limit: The size at which an LDPC code's messages are clipped, as half an LLR.
 
         >>> import tanner

@@ -17,7 +17,7 @@ ABOUT_ZERO = 1e-3
 ALWAYS_DENSE = 256
 MOST_DENSE = 3000
 _LARGE = 15_000
-_POWER = 9  # odd, so that μ and -μ stay apart
+_POWER = 15  # odd, so that μ and -μ stay apart
 _POWER_STEPS = 200
 
 
@@ -141,7 +141,10 @@ def _leading(times: Operator, start: Array, count: int, is_crowded: bool) -> Arr
         except scipy.sparse.linalg.ArpackNoConvergence:
             pass
     power = linear_operator(times, size) ** _POWER
-    values, vectors = scipy.sparse.linalg.eigs(power, count, v0=start, ncv=basis, tol=0.02, maxiter=6)
+    # This loose tolerance on the power leaves the radius right to about 0.1%.
+    values, vectors = scipy.sparse.linalg.eigs(power, count, v0=start, ncv=basis - 4, tol=0.3, maxiter=6)
+    is_above_rounding = np.abs(values) >= 1e-10 * np.abs(values).max()
+    values, vectors = values[is_above_rounding], vectors[:, is_above_rounding]
     quotients = np.array([np.vdot(v, times(v.real.copy()) + 1j * times(v.imag.copy())) for v in vectors.T])
     roots = values[:, None] ** (1 / _POWER) * np.exp(2j * np.pi * np.arange(_POWER) / _POWER)
     nearest: Array = roots[np.arange(len(roots)), np.abs(roots - quotients[:, None]).argmin(axis=1)]
