@@ -18,7 +18,7 @@ from tanner.exact.decoder import ExactDecoder
 from tanner.geometry.model import combined_llr
 from tanner.inputs import InputError, bit_frames, real_array
 from tanner.simd import Array
-from tanner.simulation.blocks import _adopt as adopt
+from tanner.simulation.blocks import adopt
 
 SMALL_SET = 30
 """A trapping set is small if neither a nor b is larger."""
@@ -26,7 +26,7 @@ SMALL_SET = 30
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Errors:
-    """What is amiss in a set of decisions. Bits are an LDPC code's columns, or a turbo code's message bits."""
+    """What is amiss in some decisions. Bits are an LDPC code's columns, or a turbo code's message bits."""
 
     wrong_bits: Array | None
     """The bits that are wrong or undecided. None without the sent word."""
@@ -87,7 +87,7 @@ class Case:
         code, columns, given = self.code, len(self.combined), real_array("sent", sent)
         if given.size not in (code.k, code.n, columns) or given.shape[-1:] != (given.size,):
             raise InputError(
-                f"sent must be the {code.k} message bits or the {code.n} bits sent, but has shape {given.shape}"
+                f"sent must be the {code.k} message bits or the {code.n} sent, not of shape {given.shape}"
             )
         bits = bit_frames("sent", given, given.size).ravel().copy()
         if len(bits) == code.k != code.n:

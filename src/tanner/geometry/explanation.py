@@ -42,7 +42,7 @@ class Explanation:
         self.evidence, self.code = evidence, evidence.case.code
         self.verdict = evidence.verdict
         """`decoded`, `too few iterations`, `arithmetic`, `stuck`, `oscillating`, `wrong codeword` or
-        `unexplained`. Without the sent word, `converged` takes the place of `decoded` and `wrong codeword`."""
+        `unexplained`. Without the sent word, `converged` stands for `decoded` and `wrong codeword`."""
         self.decoded: Attempt = evidence.own
         """The decoder's own `message`, `llr`, `converged` and `iterations`."""
         self.errors: Errors = evidence.own.errors
@@ -173,7 +173,8 @@ class Explanation:
         point, spectrum, hessian, correction = self.equilibrium, self.spectrum, self.hessian, self.correction
         named = (
             "verdict summary wrong_bits unsatisfied_checks trapping_set suspect_bits log_likelihood_ratio"
-            " more_likely optimal_fails iterations_unclipped spectral_radius free_energy loop_weight absent llr"
+            " more_likely optimal_fails iterations_unclipped spectral_radius free_energy loop_weight"
+            " absent llr"
         )
         return {
             "code": self.code.name,

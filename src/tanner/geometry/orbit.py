@@ -89,7 +89,7 @@ def _tolerance(model: Model) -> float:
 def follow(
     case: Case, model: Model, schedule: str, iterations: int, watched: Array, *, is_lost: bool
 ) -> Orbit:
-    """`is_lost` says that exact BP in float32 fails. If this run succeeds, it is by a chaotic orbit's luck."""
+    """`is_lost` says that float32 BP fails. If this run succeeds, that is a chaotic orbit's luck."""
     history, last, diverged, flipping, samples = _trace(case, State(model), schedule, iterations, watched)
     step, tolerance = history.steps[-1], _tolerance(model)
     escapes = is_lost and case.is_sent(last.llr) and (diverged or step <= SETTLED)

@@ -107,7 +107,7 @@ class Evidence:
 
     @functools.cached_property
     def suspects(self) -> Array:
-        """The wrong bits, worst first. Without the sent word: the least sure bit of each unsatisfied check."""
+        """The wrong bits, worst first. Without the sent word: each unsatisfied check's least sure bit."""
         errors, sureness = self.own.errors, np.abs(self.own.llr)
         if errors.wrong_bits is not None:
             return errors.wrong_bits[np.argsort(-sureness[errors.wrong_bits], kind="stable")]

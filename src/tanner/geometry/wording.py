@@ -256,6 +256,9 @@ def _experiments(why: Explanation) -> dict[str, str]:
     rows |= {name: _listed(values) for name, values in lists.items() if values is not None and len(values)}
     if errors.trapping_set:
         rows["(a, b)"] = f"{errors.trapping_set}" + (f" {errors.kind}" if errors.is_small else "")
+    if errors.is_small and errors.wrong_bits is not None and (lifting := getattr(why.code, "lifting", None)):
+        blocks = np.sort(lifting.columns.locate(errors.wrong_bits)[0])
+        rows["their block columns"] = f"{_listed(blocks)} (circulants of size {lifting.columns.z})"
     return rows
 
 
