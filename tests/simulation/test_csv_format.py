@@ -2,8 +2,6 @@
 
 import csv
 import re
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest

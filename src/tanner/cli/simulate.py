@@ -63,7 +63,7 @@ def simulate(
     noise_levels(rate=1, **link)
     Limits.of(1, **limits)
     if plot:
-        _check_plot(plot, out)
+        check_plot(plot, out)
     with announcing_compilation():
         decoder = options.decoder(
             tanner.code(code),
@@ -96,7 +96,7 @@ def simulate(
         raise typer.Exit(INTERRUPTED)
 
 
-def _check_plot(plot: Path, out: Path | None) -> None:
+def check_plot(plot: Path, out: Path | None) -> None:
     from tanner.plots import style
 
     if out and plot.resolve() == out.resolve():

@@ -19,8 +19,13 @@ from tanner.simulation.results import Curve, Point
 
 MAX_BYTES = 100_000_000
 SAVE_SECONDS = 2.0
-_MOST_TIME_SHARE = 0.005
-"""On a slow disk, saves are spaced out so that they take no more of the time than this."""
+_LONGEST_PAUSE = 60.0
+_MOST_TIME_SHARE = 0.01
+
+
+def pause_after(seconds: float) -> float:
+    """The time between saves that each take this long. On a slow disk they are spaced out."""
+    return min(max(SAVE_SECONDS, seconds / _MOST_TIME_SHARE), _LONGEST_PAUSE)
 
 
 def _as_path(path: object) -> Path:
@@ -159,7 +164,7 @@ class ResultsFile:
                 self._report(error)
             else:
                 self._unsaved, self.error = {}, None
-        self._due = started + max(SAVE_SECONDS, (time.monotonic() - started) / _MOST_TIME_SHARE)
+        self._due = started + pause_after(time.monotonic() - started)
 
     def _report(self, error: OSError) -> None:
         """A disk may have room again soon, and the counts are still good, so the run goes on."""
