@@ -180,6 +180,11 @@ def test_parallel_edges_do_not_leave_the_light_codewords_of_commuting_circulants
     assert not swapped_halves_meet_checks("protograph:base=33,n=480")
 
 
+def test_punctured_columns_may_be_listed_with_commas():
+    code = tanner.code("protograph:base=11110/01111/10111,punctured=2,3,z=20")
+    assert list(code.punctured) == list(range(40, 80))
+
+
 def test_a_chain_is_a_band():
     code = tanner.code("coupled:dv=3,dc=6,L=2,n=300")
     band = [[column // 2 <= row <= column // 2 + 2 for column in range(10)] for row in range(7)]
@@ -217,6 +222,7 @@ def test_a_chain_decodes_past_the_threshold_of_its_uncoupled_code(spread):
         ("regular:dv=3,dc=6,n=97", "multiple of 2 .* 98"),
         ("regular:dv=6,dc=3,n=96", "dv < dc"),
         ("regular:dv=3,dc=6,n=96,girth=8", "peg"),
+        ("regular:dv=100,dc=2000,n=12000", "too dense"),
         ("regular:dv=3,dc=6,n=1e9", "limit"),
         ("regular:dv=3,dc=6,n=96,seed=-1", "seed must be at least 0"),
         ("irregular:n=100", "either file"),

@@ -11,6 +11,7 @@ from tanner.simd import Array, Struct, inlined, kernel
 
 Random = np.random.RandomState
 
+MAX_SQUARED_DEGREES = 2_000_000_000
 _REPEATED_EDGE = 1 << 32  # outweighs any number of 4-cycles
 _CYCLE_WORK = 2e9  # the edge visits that removing 4-cycles may take
 _LOOP_WORK = 2e7  # the row visits of one search for cycles of degree-2 columns
@@ -30,18 +31,24 @@ class _Sockets(Struct):
     """The edges of each column."""
     marks: Array
 
+    def repeats(self, edge: int) -> int:
+        column, found = self.rows.entry(edge), -1
+        for at in self.rows.span(self.row_of[edge]):
+            found += self.rows.entry(at) == column
+        return found
+
     def faults(self, edge: int, count_cycles: bool) -> int:
         """The repeats of an edge and the 4-cycles through it."""
-        column, row, found = self.rows.entry(edge), self.row_of[edge], 0
+        column, row, found = self.rows.entry(edge), self.row_of[edge], _REPEATED_EDGE * self.repeats(edge)
+        if not count_cycles:
+            return found
         for at in self.rows.span(row):
             self.marks[self.rows.entry(at)] = True
         self.marks[column] = False
         for down in self.columns.span(column):
-            other = self.columns.entry(down)
-            if self.row_of[other] == row:
-                found += _REPEATED_EDGE * (other != edge)
-            elif count_cycles:
-                for at in self.rows.span(self.row_of[other]):
+            other = self.row_of[self.columns.entry(down)]
+            if other != row:
+                for at in self.rows.span(other):
                     found += self.marks[self.rows.entry(at)]
         for at in self.rows.span(row):
             self.marks[self.rows.entry(at)] = False
@@ -114,6 +121,10 @@ def _open_loops(graph: _Sockets, partners: Array, suspect: Array, queue: Array) 
     return faulty
 
 
+def _squared_degrees(nodes: Array) -> float:
+    return float(np.square(np.bincount(nodes), dtype=float).sum())
+
+
 class RandomGraph:
     """A graph that is improved by exchanging the columns of two edges, which keeps every degree.
 
@@ -141,22 +152,26 @@ class RandomGraph:
                 yield order[first + (self._rng.random_sample(edges) * choices).astype(np.int64)]
 
     def remove_repeats(self, kinds: Array | None = None) -> None:
-        graph = self._sockets()
-        rounds = int(np.clip(_CYCLE_WORK / self._cycle_work(), 40, 2000))
+        if (work := _squared_degrees(self.row_of)) > MAX_SQUARED_DEGREES:
+            raise InputError(
+                f"this matrix is too dense: its squared row degrees sum to {work:,.0f}, "
+                f"past the limit of {MAX_SQUARED_DEGREES:,}"
+            )
+        graph, rounds = self._sockets(), int(np.clip(_CYCLE_WORK / work, 20, 2000))
         if all(_mend(graph, partners, False) for partners in self._partners(kinds, rounds)):
             raise InputError("found no matrix with these degrees: they are too large for this length")
 
-    def _cycle_work(self) -> float:
-        return float(
-            np.square(np.bincount(self.column_of), dtype=float).sum() * np.bincount(self.row_of).max()
-        )
-
     def remove_four_cycles(self, kinds: Array | None = None) -> None:
         """All of them, unless the graph is too dense."""
-        graph = self._sockets()
-        for partners in self._partners(kinds, int(np.clip(_CYCLE_WORK / self._cycle_work(), 0, 300))):
-            if not _mend(graph, partners, True):
+        graph, work = self._sockets(), _squared_degrees(self.column_of) * np.bincount(self.row_of).max()
+        edges = before = len(self.row_of)
+        rounds = int(np.clip(_CYCLE_WORK / work, 8, 300)) if work < 2 * _CYCLE_WORK else 0
+        for done, partners in enumerate(self._partners(kinds, rounds)):
+            faulty = _mend(graph, partners, True)
+            is_stuck = done * work > _CYCLE_WORK / 20 and faulty > max(0.995 * before, edges / 20)
+            if not faulty or is_stuck:
                 break
+            before = faulty
 
     def lengthen_loops(self, edges: Array) -> None:
         """Remove the short cycles among `edges`, those of the degree-2 columns: each is a light codeword."""

@@ -57,7 +57,12 @@ def protograph(
     seed: int = 0,
 ) -> LDPCCode:
     return construct(
-        ensembles.protograph(base, punctured), n, z=z, circulant=circulant, girth=girth, seed=seed
+        ensembles.protograph(base, punctured.replace(",", "+")),
+        n,
+        z=z,
+        circulant=circulant,
+        girth=girth,
+        seed=seed,
     )
 
 
