@@ -66,9 +66,9 @@ class Ensemble(AnyEnsemble):
         variable_edges, check_edges: λ and ρ by degree, each normalised to sum to 1.
         variable_nodes, check_nodes: The fraction of the bits, and of the checks, of each degree.
 
-    >>> ensemble = Ensemble({2: 0.4, 3: 0.6}, {5: 1})
+    >>> ensemble = Ensemble({2: 0.25, 6: 0.75}, {8: 1})
     >>> ensemble.rate, ensemble.variable_nodes
-    (0.5, {2: 0.5, 3: 0.5})
+    (0.5, {2: 0.5, 6: 0.5})
     """
 
     def __init__(
@@ -148,8 +148,8 @@ class CoupledEnsemble(AnyEnsemble):
     """
 
     def __init__(self, dv: int, dc: int, L: int, w: int | None = None) -> None:  # noqa: N803
-        self.dv, self.dc = whole_number("dv", dv, 2, 30), whole_number("dc", dc, 2, 1000)
-        self.L = whole_number("L", L, 0, 250)
+        self.dv, self.dc = whole_number("dv", dv, 2, 30), whole_number("dc", dc, 2, 200)
+        self.L = whole_number("L", L, 0, MAX_EDGE_TYPES // (2 * self.dv))
         self.w = None if w is None else whole_number("w", w, 1, 2 * self.L + 1)
         self.positions = 2 * self.L + 1
         if self.w is None:

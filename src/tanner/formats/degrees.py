@@ -20,7 +20,7 @@ _STATEMENT = re.compile(rf"\s*{_SIDE}(?:\(x\))?[\s_:=,;]*(.*?)[\s,;]*")
 _COMMENT = re.compile(r"#.*|^\s*%.*", re.MULTILINE)
 
 
-def _number(text: str) -> float:
+def fraction(text: str) -> float:
     try:
         return float(Fraction(text) if "/" in text else text)
     except (ValueError, ZeroDivisionError, OverflowError):
@@ -46,9 +46,9 @@ def _pairs(name: str, text: str, nodes: bool) -> Iterator[tuple[int, float]]:
     elif "x" in text:
         for term in _matches(_MONOMIAL, text, name):
             sign, coefficient, x, power = term.groups()
-            yield int(power or bool(x)) + (not nodes), _number(sign + (coefficient or "1"))
+            yield int(power or bool(x)) + (not nodes), fraction(sign + (coefficient or "1"))
     else:
-        yield from ((int(pair[1]), _number(pair[2])) for pair in _matches(_PAIR, text, name))
+        yield from ((int(pair[1]), fraction(pair[2])) for pair in _matches(_PAIR, text, name))
 
 
 def _by_degree(name: str, pairs: Iterable[tuple[int, float]]) -> dict[int, float]:
@@ -119,11 +119,11 @@ def _table_row(header: list[str], cells: list[str]) -> Iterator[tuple[str, tuple
     if any(cells[len(header) :]) or (len(cells) < len(header) and " ".join(cells).count(" ") == 0):
         raise InputError(f"expected {len(header)} cells, but found {len(cells)}")
     row = dict(zip(header, cells, strict=False))
-    if not (degree := _number(row.get("degree", ""))).is_integer():
+    if not (degree := fraction(row.get("degree", ""))).is_integer():
         raise InputError(f"a degree must be a whole number, not {degree:g}")
     for column, cell in row.items():
         if column in _SIDES and cell not in ("", "-"):
-            yield _SIDES[column], (int(degree), _number(cell))
+            yield _SIDES[column], (int(degree), fraction(cell))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -7,10 +7,20 @@ from fractions import Fraction
 from pathlib import Path
 from typing import cast
 
+import numpy as np
+
 from tanner.codes.base import Code
-from tanner.codes.ensembles import AnyEnsemble, CoupledEnsemble, Ensemble, ProtographEnsemble, TurboEnsemble
+from tanner.codes.ensembles import (
+    MAX_PERIOD,
+    AnyEnsemble,
+    CoupledEnsemble,
+    Ensemble,
+    ProtographEnsemble,
+    TurboEnsemble,
+)
 from tanner.formats import degrees, specs
 from tanner.formats.text import naming, read_text
+from tanner.formats.turbo import turbo as turbo_code
 from tanner.inputs import InputError
 
 _HERE = "tanner.formats.ensembles"
@@ -25,12 +35,11 @@ _LENGTH = re.compile(r"[:,]\s*[nkz]\s*=", re.IGNORECASE)
 _SNIFFED_BYTES = 100_000
 
 
-def _whole_numbers(name: str, text: str, base: int = 10) -> list[int]:
+def _whole_numbers(name: str, text: str) -> list[int]:
     try:
-        return [int(word, base) for word in text.replace("+", " ").split()]
+        return [int(word) for word in re.findall(r"[^\s+,]+", text)]
     except ValueError:
-        kind = "octal" if base == 8 else "whole"
-        raise InputError(f"{name} must be {kind} numbers joined by +, not {text[:40]!r}") from None
+        raise InputError(f"{name} must be whole numbers joined by +, not {text[:40]!r}") from None
 
 
 def _table(name: str, text: str) -> list[list[int]]:
@@ -43,7 +52,7 @@ def _table(name: str, text: str) -> list[list[int]]:
 def protograph(base: str, punctured: str = "") -> ProtographEnsemble:
     """`base` is a table such as 00102/11013/12021, or a text file with a row on each line."""
     name = None
-    if re.search(r"[^\d\s/;+-]", base):
+    if re.search(r"[^\d\s/;,+-]", base):
         with naming(path := Path(base)):
             base, name = re.sub(r"[#%].*", "", read_text(path)).replace(",", " "), path.name
             base = base.replace(";", " ") if "\n" in base.strip() else base
@@ -57,21 +66,15 @@ def coupled(dv: int, dc: int, l: int, w: int | None = None) -> CoupledEnsemble: 
 def turbo(
     feedback: str = "13", forward: str = "15", rate: Fraction | None = None, puncture: str | None = None
 ) -> TurboEnsemble:
-    """Rate p/(p + 2) or 1/2 keeps evenly spaced parity bits. Any other rate keeps a share at random."""
-    if len(recursion := _whole_numbers("feedback", feedback, 8)) != 1:
-        raise InputError(f"feedback must be one octal number, not {feedback!r}")
-    parities = _whole_numbers("forward", forward, 8)
-    if rate is None:
-        return TurboEnsemble(recursion[0], parities, _table("puncture", puncture) if puncture else None)
-    if puncture:
-        raise InputError("give rate or puncture, not both")
-    if not 0 < rate < 1:
-        raise InputError(f"rate must lie between 0 and 1, not {rate}")
-    share = (1 / rate - 1) / (2 * max(len(parities), 1))
-    pattern = [[1.0]] + [[float(share)]] * (2 * len(parities))
-    if share.numerator == len(parities) == 1 and (period := share.denominator) <= 64:
-        pattern = [[1.0] * period] + [[float(i == kept) for i in range(period)] for kept in (0, period // 2)]
-    return TurboEnsemble(recursion[0], parities, pattern)
+    """The ensemble of the `turbo:` codes with these settings, read off a few periods of one of them."""
+    period = (
+        len(puncture.split("/")[0].strip()) if puncture else ((1 / rate - 1) / 2).denominator if rate else 1
+    )
+    if period > MAX_PERIOD:
+        raise InputError(f"the puncturing repeats every {period:,} steps, past the limit of {MAX_PERIOD}")
+    code = turbo_code(4 * max(period, 1), feedback, forward, rate=rate, puncture=puncture, terminated=False)
+    times_sent = np.bincount(code.transmitted, minlength=code.mother_length).reshape(code.k, -1)
+    return TurboEnsemble(code.trellis.feedback, code.trellis.forward, times_sent[:period].T)
 
 
 def _is_ensemble_file(path: Path) -> bool:
@@ -85,15 +88,13 @@ def ensemble(source: str | os.PathLike[str], *, nodes: bool = False) -> AnyEnsem
 
     >>> ensemble("regular:dv=3,dc=6")
     <Ensemble regular:dv=3,dc=6: rate 0.5>
-    >>> ensemble("irregular:lambda=2:0.4+3:0.6,rho=5").variable_nodes
-    {2: 0.5, 3: 0.5}
+    >>> ensemble("irregular:lambda=2:0.5+4:0.5,rho=6").variable_edges
+    {2: 0.5, 4: 0.5}
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"expected a spec or a path, not a {type(source).__name__}")
     if isinstance(source, str) and specs.is_spec(source, FAMILIES):
-        # Commas also part the terms of a distribution, as in lambda=2:0.3,3:0.7,rho=6.
-        spec = re.sub(r",(?=\s*\d[^=,]*(,|$))", "+", source).replace("lambda=", "lambda_=")
-        return cast(AnyEnsemble, specs.build(spec + ",nodes=true" * nodes, FAMILIES))
+        return cast(AnyEnsemble, specs.build(source + ",nodes=true" * nodes, FAMILIES))
     with naming(path := Path(source)):
         return degrees.parse(read_text(path), path.name, nodes)
 
