@@ -4,6 +4,7 @@ python run.py tanner --help
 python run.py pytest
 """
 
+import compileall
 import hashlib
 import os
 import signal
@@ -27,6 +28,7 @@ def set_up(extras):
     install = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*install, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
+    compileall.compile_dir(ROOT / "src", quiet=1)
     stamp.write_text(wanted)
 
 

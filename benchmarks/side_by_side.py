@@ -44,7 +44,7 @@ class Run:
     errors: int
 
 
-def _load(name):
+def load_code(name):
     if ":" in name:
         return tanner.code(name)
     return tanner.code(Path(os.environ["TANNER_REFERENCE_DATA"], "matrices", name))
@@ -86,7 +86,7 @@ def _fer(runs):
 
 
 def measure(workload, rounds, seconds):
-    code = _load(workload.code)
+    code = load_code(workload.code)
     decoder = tanner.Decoder(code, **workload.decoder)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
