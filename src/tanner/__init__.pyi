@@ -1,10 +1,14 @@
+from . import exact as exact
 from . import plots as plots
 from .channels.constellations import constellation as constellation
 from .channels.modulation import demap as demap
 from .channels.modulation import modulate as modulate
 from .codes.base import Code as Code
 from .codes.constructions import construct as construct
+from .codes.ensembles import CoupledEnsemble as CoupledEnsemble
 from .codes.ensembles import Ensemble as Ensemble
+from .codes.ensembles import ProtographEnsemble as ProtographEnsemble
+from .codes.ensembles import TurboEnsemble as TurboEnsemble
 from .codes.harq import Combined as Combined
 from .codes.harq import combine as combine
 from .codes.harq import retransmit as retransmit
@@ -13,9 +17,13 @@ from .codes.turbo import TurboCode as TurboCode
 from .decoders.decoder import Decoder as Decoder
 from .decoders.result import Decoded as Decoded
 from .exact.decoder import ExactDecoder as ExactDecoder
+from .exact.entropy import EntropyCurve as EntropyCurve
+from .exact.posterior import Posterior as Posterior
 from .exact.posterior import posterior as posterior
+from .exact.reach import OutOfReach as OutOfReach
 from .formats.alist import write_alist as write_alist
 from .formats.ensembles import ensemble as ensemble
+from .formats.ensembles import write_ensemble as write_ensemble
 from .formats.export import export as export
 from .formats.llr import read_llr as read_llr
 from .formats.matrices import read_matrix as read_matrix
@@ -29,10 +37,22 @@ from .simulation.results import Curve as Curve
 from .simulation.results import Point as Point
 from .simulation.saved import read_results as read_results
 from .simulation.sweep import simulate as simulate
+from .studies.compare import Comparison as Comparison
 from .studies.compare import compare as compare
+from .studies.entropy import entropy_curve as entropy_curve
 from .studies.report import report as report
+from .thresholds.capacity import ShannonLimit as ShannonLimit
+from .thresholds.capacity import shannon_limit as shannon_limit
+from .thresholds.channels import SymmetricChannel as SymmetricChannel
+from .thresholds.design import Design as Design
 from .thresholds.design import design as design
+from .thresholds.evolution import Evolution as Evolution
+from .thresholds.evolution import density_evolution as density_evolution
+from .thresholds.exit import ExitChart as ExitChart
+from .thresholds.exit import exit_chart as exit_chart
+from .thresholds.gexit import Gexit as Gexit
 from .thresholds.gexit import gexit as gexit
 from .thresholds.limits import threshold as threshold
+from .thresholds.result import Threshold as Threshold
 
 __version__: str
