@@ -1,7 +1,8 @@
 """The arithmetics that BCJR runs in.
 
 Each holds two kinds of number. A weight stands for a probability, and has `plus` and `times`. A belief stands
-for the LLR of a bit.
+for the LLR of a bit. Each float algorithm has an arithmetic that holds any input, and a quicker one that says
+when a frame is beyond it: that frame is *lost*, and is decoded again in the first.
 """
 
 import math
@@ -9,24 +10,25 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tanner.decoders import quantiser
+from tanner.decoders.quantiser import to_steps
 from tanner.simd import (
     Array,
     Struct,
     Vec,
-    Vectors,
     adds,
     exp2_parts,
+    fill,
     fma,
     inlined,
-    load_part,
     log,
     select,
     sign_bit,
     subs,
+    to_bits,
     view,
 )
 from tanner.simd.bundles import Bundle, fold, pairwise
+from tanner.simd.scaling import scale_bytes
 
 SURE_LLR = 10.0
 """Log-MAP has not converged while a posterior is below this."""
@@ -35,17 +37,18 @@ SURE_STEPS = 48
 TRUSTED_LLR = 40.0
 """`Probabilities` gives LLRs up to this size in full, and larger ones only as larger."""
 
+_SURE_RATIO = math.exp(-SURE_LLR)
 _LARGEST_LLR = 1e30  # caps finite inputs, so that no sum of them overflows
+_LARGEST_SIGNED_STEPS = 4096  # a louder input would round away the others
+_LOUDEST_STEPS = 63
+_CERTAIN_STEPS = 127
 _EXPONENT = 0x7F800000
 _TOTAL_EXPONENT = 52  # α and β each sum to about 2**52, so that their products use float32's upper range too
 _LEAST_EVIDENCE = 2.0 ** (2 * _TOTAL_EXPONENT - 40)
-_SURE_RATIO = math.exp(-SURE_LLR)
-_LOUDEST_STEPS = 63
-_CERTAIN_STEPS = 127
 
 
 class Arithmetic(Struct):
-    """The defaults suit weights that are costs, -log P, and beliefs that are LLRs."""
+    """Max-log-MAP for any input, and the others' defaults: weights are costs, -log P; beliefs are LLRs."""
 
     dtype: ClassVar[Any] = np.float32
     silent: ClassVar[Any] = 0
@@ -53,13 +56,13 @@ class Arithmetic(Struct):
     possible: ClassVar[Any] = 0
     impossible: ClassVar[Any] = np.inf
     """The weights of states at the ends of a trellis."""
+    no_doubt: ClassVar[Any] = -np.inf
     period: ClassVar[int] = 4
     """The steps between normalisations: a power of two."""
     warm_up: ClassVar[int] = 0
     """With 0, β is exact. Otherwise it starts this far past each block, from the last iteration's value."""
-    has_gain: ClassVar[bool] = False
-    """Each frame is scaled to a usual size, as the result does not depend on the scale."""
-    sure: ClassVar[Any] = SURE_LLR
+    has_gain: ClassVar[bool] = True
+    """The scale of the LLRs means nothing, so sizes are judged after a gain that each frame sets."""
 
     # Weights
 
@@ -67,7 +70,11 @@ class Arithmetic(Struct):
         return min(x, y)
 
     def times(self, x: Vec, y: Vec) -> Vec:
-        return adds(x, y)
+        return x + y
+
+    def join(self, x: Vec, y: Vec) -> Vec:
+        """`times`, for the weights of two single bits."""
+        return self.times(x, y)
 
     def add_product(self, total: Vec, x: Vec, y: Vec) -> Vec:
         return self.plus(total, self.times(x, y))
@@ -78,7 +85,7 @@ class Arithmetic(Struct):
     # Beliefs
 
     def weights(self, belief: Vec) -> Bundle:
-        """The weights of 0 and of 1. The likelier has probability 1."""
+        """The weights of 0 and of 1."""
         return max(-belief, 0), max(belief, 0)
 
     def extrinsic(self, weights: Bundle) -> Any:
@@ -94,59 +101,84 @@ class Arithmetic(Struct):
     def is_one(self, belief: Vec) -> Vec:
         return belief < 0
 
-    def confidence(self, belief: Vec) -> Vec:
-        """Grows with the size of the LLR, and is compared with `sure`."""
-        return abs(belief)
+    def is_certain(self, channel: Vec) -> Vec:
+        return abs(channel) == np.inf
+
+    def doubt(self, belief: Vec) -> Vec:
+        """Falls as the size of the LLR grows."""
+        return -abs(belief)
+
+    def is_sure(self, doubt: float, gain: float) -> bool:
+        return -doubt * gain >= SURE_STEPS
 
     def is_lost(self, belief: Vec, weights: Bundle) -> Vec:
         """The lanes in which a bit's prior and extrinsic weights leave no path that this arithmetic holds."""
         prior = self.weights(belief)
         return min(prior[0] + weights[0], prior[1] + weights[1]) == np.inf
 
-    def is_certain(self, channel: Vec) -> Vec:
-        return abs(channel) == np.inf
-
     # Entering and leaving
 
-    def admit(
-        self, llr: Array, start: int, count: int, gain: float, finite: bool, tile: Vectors, row: int
-    ) -> None:
-        """Turn up to a vector's worth of LLRs into a row of beliefs."""
-        x = load_part(llr, start, tile.lanes, count)
-        tile[row] = select(abs(x) == np.inf, x, max(min(x * gain, _LARGEST_LLR), -_LARGEST_LLR))
+    def admit(self, llr: Vec, gain: float, finite: bool) -> Vec:
+        """LLRs of one frame, as beliefs. `finite` promises that they are."""
+        return select(abs(llr) == np.inf, llr, max(min(llr, _LARGEST_LLR), -_LARGEST_LLR))
+
+    def holds(self, llr: Vec, gain: float) -> bool:
+        """False if these LLRs lose their frame."""
+        return True
 
     def to_llr(self, beliefs: Array, gains: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return np.asarray(beliefs / gains[:, None], np.float32)
+        return np.ascontiguousarray(beliefs)
 
 
-class MaxLogFloat(Arithmetic):
-    has_gain = True
-    sure = SURE_STEPS
+class SignedCosts(Arithmetic):
+    """Max-log-MAP in which a 0 costs nothing and a 1 its LLR, so that many sums vanish when compiling."""
+
+    period = 8
+
+    one: np.float32 = np.float32(1)
+
+    def add_product(self, total: Vec, x: Vec, y: Vec) -> Vec:
+        return min(total, fma(x, self.one, y))  # a CPU's multipliers share the work of its adders
+
+    def normalise(self, metrics: Bundle) -> Bundle:
+        return pairwise(subs, metrics, metrics[0])
+
+    def weights(self, belief: Vec) -> Bundle:
+        return fill(belief, -0.0), belief
+
+    def extrinsic(self, weights: Bundle) -> Vec:
+        return weights[1] - weights[0]
+
+    def combine(self, belief: Vec, extrinsic: Vec) -> Vec:
+        return belief + extrinsic
+
+    def is_lost(self, belief: Vec, weights: Bundle) -> Vec:
+        return belief < belief
+
+    def admit(self, llr: Vec, gain: float, finite: bool) -> Vec:
+        return llr
+
+    def holds(self, llr: Vec, gain: float) -> bool:
+        return not to_bits(abs(llr) * gain > _LARGEST_SIGNED_STEPS)
 
 
-class Logarithms(Arithmetic):
-    """Log-MAP for LLRs of any size."""
-
-    def plus(self, x: Vec, y: Vec) -> Vec:
-        return min(x, y) - log(1 + _exp_of_minus(abs(x - y)))
-
-
-class MaxLogInt8(Arithmetic):
-    """Costs are unsigned and saturate. The best path stays near 0, so only hopeless paths clip."""
+class ByteCosts(Arithmetic):
+    """Max-log-MAP on unsigned costs that saturate. The best stays near 0, so only hopeless paths clip."""
 
     dtype = np.int8
     impossible = -1
+    no_doubt = -128
     period = 16
     warm_up = 16
-    has_gain = True
-    sure = SURE_STEPS
 
     def plus(self, x: Vec, y: Vec) -> Vec:
         return view(min(view(x, np.uint8), view(y, np.uint8)), np.int8)
 
     def times(self, x: Vec, y: Vec) -> Vec:
         return view(adds(view(x, np.uint8), view(y, np.uint8)), np.int8)
+
+    def join(self, x: Vec, y: Vec) -> Vec:
+        return x + y  # 128 and 127 at most, and plain sums have twice the units of saturating ones
 
     def less(self, x: Vec, y: Vec) -> Vec:
         return x - y
@@ -162,27 +194,38 @@ class MaxLogInt8(Arithmetic):
         return subs(weights[1] ^ -128, weights[0] ^ -128)
 
     def damp(self, extrinsic: Vec, scale: float) -> Vec:
-        # x86 has no byte multiply, so bytes go in pairs. An odd factor makes no halves to round unevenly.
-        factor, pairs = int(256 * scale) - 1 | 1, view(extrinsic, np.int16)
-        even, odd = (pairs << 8 >> 8) * factor + 128, (pairs >> 8) * factor + 128
-        return view(view(even, np.uint16) >> 8 | view(odd, np.uint16) & 0xFF00, np.int8)
+        return scale_bytes(extrinsic, scale)
 
     def combine(self, belief: Vec, extrinsic: Vec) -> Vec:
         return adds(belief, extrinsic)
 
-    def confidence(self, belief: Vec) -> Vec:
-        return view(abs(belief), np.uint8)
-
-    def is_lost(self, belief: Vec, weights: Bundle) -> Vec:
-        return belief != belief
-
     def is_certain(self, channel: Vec) -> Vec:
         return abs(channel) == _CERTAIN_STEPS
 
-    def admit(
-        self, llr: Array, start: int, count: int, gain: float, finite: bool, tile: Vectors, row: int
-    ) -> None:
-        quantiser.quantise(llr, start, count, gain, _LOUDEST_STEPS, finite, tile.array, row * tile.lanes)
+    def is_sure(self, doubt: float, gain: float) -> bool:
+        return -doubt >= SURE_STEPS
+
+    def is_lost(self, belief: Vec, weights: Bundle) -> Vec:
+        return belief < belief
+
+    def admit(self, llr: Vec, gain: float, finite: bool) -> Vec:
+        steps = to_steps(llr, gain, _LOUDEST_STEPS)
+        return steps if finite else select(abs(llr) == np.inf, to_steps(llr, 1, _CERTAIN_STEPS), steps)
+
+    def to_llr(self, beliefs: Array, gains: Array) -> Array:
+        return np.divide(beliefs, gains[:, None], order="C")
+
+
+class Logarithms(Arithmetic):
+    """Log-MAP for any input."""
+
+    has_gain = False
+
+    def plus(self, x: Vec, y: Vec) -> Vec:
+        return min(x, y) - log(1 + _exp_of_minus(abs(x - y)))
+
+    def is_sure(self, doubt: float, gain: float) -> bool:
+        return -doubt >= SURE_LLR
 
 
 class Probabilities(Arithmetic):
@@ -195,7 +238,7 @@ class Probabilities(Arithmetic):
     silent = 1
     possible = 2.0**_TOTAL_EXPONENT
     impossible = 0
-    sure = -_SURE_RATIO
+    has_gain = False
 
     def plus(self, x: Vec, y: Vec) -> Vec:
         return x + y
@@ -227,8 +270,11 @@ class Probabilities(Arithmetic):
     def is_one(self, belief: Vec) -> Vec:
         return sign_bit(belief)
 
-    def confidence(self, belief: Vec) -> Vec:
-        return -abs(belief)
+    def doubt(self, belief: Vec) -> Vec:
+        return abs(belief)
+
+    def is_sure(self, doubt: float, gain: float) -> bool:
+        return doubt <= _SURE_RATIO
 
     def is_lost(self, belief: Vec, weights: Bundle) -> Vec:
         zero, one = pairwise(self.times, self.weights(belief), weights)
@@ -237,15 +283,12 @@ class Probabilities(Arithmetic):
     def is_certain(self, channel: Vec) -> Vec:
         return channel == 0
 
-    def admit(
-        self, llr: Array, start: int, count: int, gain: float, finite: bool, tile: Vectors, row: int
-    ) -> None:
-        x = load_part(llr, start, tile.lanes, count)
-        tile[row] = _exp_of_minus(abs(x)) | x & -0.0
+    def admit(self, llr: Vec, gain: float, finite: bool) -> Vec:
+        return _exp_of_minus(abs(llr)) | llr & -0.0
 
     def to_llr(self, beliefs: Array, gains: Array) -> Array:
         with np.errstate(divide="ignore"):
-            return np.asarray(np.copysign(np.log(abs(beliefs)), beliefs))
+            return np.asarray(np.copysign(np.log(abs(beliefs)), beliefs), order="C")
 
 
 @inlined

@@ -1,6 +1,6 @@
 """One pass of BCJR over one encoder's trellis, with a frame in each lane.
 
-α is kept for one block of steps at a time, which fits the CPU's nearest cache, and β only at the blocks' edges.
+α is kept for one block of steps at a time, so that it stays in the cache, and β only at the blocks' edges.
 """
 
 from typing import Self
@@ -11,6 +11,7 @@ from tanner.codes.turbo import TurboCode
 from tanner.decoders.turbo.arithmetic import Arithmetic
 from tanner.decoders.turbo.section import Section
 from tanner.simd import (
+    VECTOR_BYTES,
     Array,
     Struct,
     Vectors,
@@ -18,14 +19,20 @@ from tanner.simd import (
     fill,
     from_bits,
     inlined,
+    keep_rolled,
+    kernel,
+    load,
     peek,
     prefetch,
     select,
+    store,
     to_bits,
 )
 from tanner.simd.bundles import Bundle, load_bundle, store_bundle
 
-BLOCK = 64
+_SHORT_BLOCK, _WARMED_BLOCK = 32, 64
+_CACHED_BYTES = 1 << 19  # of α, which then need no blocks
+_NEXT_BLOCK = 64
 _AHEAD = 16
 _START, _END, _PAST_MESSAGE, _FIRST_EDGE = range(4)
 
@@ -36,6 +43,7 @@ class Constituents(Struct):
     section: Section
     k: int
     steps: int
+    block: int
     input_row: Array
     """The row of each step's input bit: the message in its own order, then the tails."""
     channel: Vectors
@@ -48,13 +56,17 @@ class Constituents(Struct):
     """Bundles of metrics: at the trellis's ends, past the message, and at each encoder's blocks in turn."""
     decisions: Array
     """A word for each message bit, from the last pass."""
+    doubts: Vectors
+    """The greatest doubt about any of those decisions."""
 
     @classmethod
     def make(cls, code: TurboCode, arithmetic: Arithmetic, lanes: int) -> Self:
         section, k, steps = Section.of(code.trellis, arithmetic), code.k, code.trellis_positions.shape[1]
         inputs, dtype = 2 * steps - k, arithmetic.dtype
         input_row = channel_rows(code)[code.trellis_positions[..., 0].ravel()]
-        bundles = _FIRST_EDGE + 2 * (k // BLOCK + 2)
+        is_cached = k * section.states * VECTOR_BYTES <= _CACHED_BYTES
+        block = _WARMED_BLOCK if arithmetic.warm_up else k if is_cached else _SHORT_BLOCK
+        bundles = _FIRST_EDGE + 2 * -(-k // block)
         edges = Vectors.full(bundles * section.states, lanes, dtype, arithmetic.possible)
         edges.array[1 : section.states] = arithmetic.impossible
         if code.terminated:
@@ -63,13 +75,15 @@ class Constituents(Struct):
             section,
             k,
             steps,
-            np.pad(input_row, (0, BLOCK)),
+            block,
+            np.pad(input_row, (0, _NEXT_BLOCK)),
             Vectors.full(code.mother_length, lanes, dtype, arithmetic.silent),
             inputs,
             Vectors.full(inputs, lanes, dtype),
-            Vectors.full(BLOCK * section.states, lanes, dtype),
+            Vectors.full(block * section.states, lanes, dtype),
             edges,
             np.zeros(k, np.uint64),
+            Vectors.full(1, lanes, dtype),
         )
 
 
@@ -84,9 +98,11 @@ def channel_rows(code: TurboCode) -> Array:
 def restart(work: Constituents) -> None:
     """Forget the last frames, once `channel` holds the next."""
     for row in range(work.first_parity):
+        keep_rolled()
         work.priors[row] = work.channel[row]
     if work.section.arithmetic.warm_up:
         for row in range(_FIRST_EDGE * work.section.states, len(work.edges.array)):
+            keep_rolled()
             work.edges[row] = work.edges[_START]
 
 
@@ -103,30 +119,30 @@ def _rewind(work: Constituents, first: int, beta: Bundle, start: int, stop: int)
     return beta
 
 
-@inlined
+@kernel
 def bcjr(
-    work: Constituents, encoder: int, scale: float, posteriors: Vectors, wanted: Word
+    work: Constituents, encoder: int, scale: float, posteriors: Array, wanted: Word
 ) -> tuple[Word, Word]:
     """Replace the other encoder's extrinsics in `priors` by this one's, and decide each message bit.
 
-    The `wanted` lanes of `posteriors` are filled. Returns the lanes that are unsettled, because a decision
-    changed or is not sure, and the lanes that are lost.
+    The `wanted` lanes of `posteriors` are filled. Returns the lanes in which a decision changed, and those
+    that are lost.
     """
     section, arithmetic, k, edges = work.section, work.section.arithmetic, work.k, work.edges
-    first, lanes, blocks = encoder * work.steps, edges.lanes, -(-k // BLOCK)
+    first, lanes, blocks = encoder * work.steps, edges.lanes, -(-k // work.block)
     first_edge, parity_row = _FIRST_EDGE + encoder * blocks, work.first_parity + first * section.parities
 
     beta = _rewind(work, first, load_bundle(edges, _END, section.states), k, work.steps)
     store_bundle(edges, _PAST_MESSAGE, beta)
     for block in range(0 if arithmetic.warm_up else blocks - 1, 0, -1):
-        beta = _rewind(work, first, beta, block * BLOCK, min(block * BLOCK + BLOCK, k))
+        beta = _rewind(work, first, beta, block * work.block, min((block + 1) * work.block, k))
         store_bundle(edges, first_edge + block, beta)
 
     alpha = load_bundle(edges, _START, section.states)
-    least, lost = fill(arithmetic.confidence(alpha[0]), arithmetic.sure), from_bits(0, lanes)
-    changed = np.uint64(0)
+    doubt, lost = fill(alpha[0], arithmetic.no_doubt), from_bits(0, lanes)
+    changed, damped = np.uint64(0), scale != 1
     for block in range(blocks):
-        start, stop = block * BLOCK, min(block * BLOCK + BLOCK, k)
+        start, stop = block * work.block, min((block + 1) * work.block, k)
         for t in range(start, stop):
             store_bundle(work.alphas, t - start, alpha)
             parity = section.parity_weights(work.channel, parity_row + t * section.parities)
@@ -141,10 +157,10 @@ def bcjr(
         if arithmetic.warm_up:
             beta = _rewind(work, first, beta, stop, edge)
         for t in range(stop - 1, start - 1, -1):
-            later = peek(work.input_row, first + t + BLOCK) * lanes
+            later = peek(work.input_row, first + t + _NEXT_BLOCK) * lanes
             prefetch(work.priors.array, later)
             prefetch(work.channel.array, later)
-            prefetch(work.channel.array, (parity_row + (t + BLOCK) * section.parities) * lanes)
+            prefetch(work.channel.array, (parity_row + (t + _NEXT_BLOCK) * section.parities) * lanes)
 
             row = peek(work.input_row, first + t)
             prior, parity = (
@@ -154,21 +170,23 @@ def bcjr(
             weights = section.input_weights(load_bundle(work.alphas, t - start, section.states), parity, beta)
             extrinsic = arithmetic.extrinsic(weights)
             posterior = arithmetic.combine(prior, extrinsic)
-            if scale != 1:
+            if damped:
                 extrinsic = arithmetic.damp(extrinsic, scale)
             work.priors[row] = arithmetic.combine(work.channel[row], extrinsic)
 
             ones = to_bits(arithmetic.is_one(posterior))
             changed |= ones ^ work.decisions[np.uint64(row)]
             work.decisions[np.uint64(row)] = ones
-            least = min(least, arithmetic.confidence(posterior))
+            doubt = max(doubt, arithmetic.doubt(posterior))
             lost |= arithmetic.is_lost(prior, weights)
             if wanted:
-                posteriors[row] = select(from_bits(wanted, lanes), posterior, posteriors[row])
+                kept = load(posteriors, row * lanes, lanes)
+                store(posteriors, row * lanes, select(from_bits(wanted, lanes), posterior, kept))
 
             beta = section.backward(beta, section.gamma(prior, parity))
             if t & arithmetic.period - 1 == 0:
                 beta = arithmetic.normalise(beta)
                 if arithmetic.warm_up and t == start + arithmetic.warm_up:
                     store_bundle(edges, first_edge + block, beta)
-    return changed | to_bits(least < arithmetic.sure), to_bits(lost)
+    work.doubts[0] = doubt
+    return changed, to_bits(lost)

@@ -1,7 +1,10 @@
 """Chooses the arithmetic and the lanes for a turbo code, and runs them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from tanner.codes.base import GROUP
 from tanner.codes.turbo import TurboCode
 from tanner.decoders.engine import Buffers, Engine, NewArrays, PerThread, Settings
 from tanner.decoders.mapping import Scatter, reject_nan
@@ -9,27 +12,40 @@ from tanner.decoders.result import Decoded
 from tanner.decoders.turbo.arithmetic import (
     TRUSTED_LLR,
     Arithmetic,
+    ByteCosts,
     Logarithms,
-    MaxLogFloat,
-    MaxLogInt8,
     Probabilities,
+    SignedCosts,
 )
 from tanner.decoders.turbo.lanes import Lanes, Outputs, choose_gains, decode_frames
 from tanner.inputs import InputError
-from tanner.simd import VECTOR_BYTES, Array
+from tanner.simd import VECTOR_BYTES, Array, unpack_lanes
 
-ARITHMETICS: dict[tuple[str, str], Arithmetic] = {
-    ("log-map", "float32"): Probabilities(),
-    ("max-log-map", "float32"): MaxLogFloat(),
-    ("max-log-map", "int8"): MaxLogInt8(),
+ARITHMETICS: dict[tuple[str, str], tuple[Arithmetic, Arithmetic | None]] = {
+    ("log-map", "float32"): (Probabilities(), Logarithms()),
+    ("max-log-map", "float32"): (SignedCosts(), Arithmetic()),
+    ("max-log-map", "int8"): (ByteCosts(), None),
 }
+"""The arithmetic that frames start in, and the one for those that it loses."""
 _NARROW_BYTES = 16
 _BATCH_VALUES = 1 << 18
 _MOST_BATCH_VALUES = 1 << 25
 
 
+class _Run(NamedTuple):
+    """What one arithmetic made of some frames."""
+
+    message: Array
+    converged: Array
+    passes: Array
+    llr: Array
+    """The posteriors, or nothing for each frame."""
+    lost: Array
+    finite: bool
+
+
 def _loudness(rate: float) -> float:
-    """The mean |LLR| at which a code of this rate starts to work, relative to rate 1/3, within int8's range."""
+    """The mean |LLR| at which a code starts to work, relative to rate 1/3, as far as int8 has room."""
     return float(np.interp(rate, [1 / 6, 1 / 3, 1 / 2, 3 / 4], [0.6, 1, 1.4, 2]))
 
 
@@ -48,98 +64,77 @@ class TurboEngine(Engine):
         if settings.algorithm == "log-map" and settings.scale != 1:
             raise InputError("scale belongs to max-log-map, not to log-map")
         self._code, self._settings, self._memory = code, settings, PerThread()
-        self._arithmetic = ARITHMETICS[settings.algorithm, settings.precision]
-        # Repeats are added up in the order in which they first come, which keeps a circular buffer's runs long.
+        self._quick, self._safe = ARITHMETICS[settings.algorithm, settings.precision]
+        # Repeats are added up in the order of their first coming, which keeps a circular buffer's runs long.
         _, first, which = np.unique(code.transmitted, return_index=True, return_inverse=True)
         self._positions = code.transmitted[np.sort(first)]
         self._repeats = None
         if len(first) < code.n:
             self._repeats = Scatter.of(np.argsort(np.argsort(first))[which], code.known)
         self._loudness = _loudness(code.k / len(first))
-        lanes = VECTOR_BYTES // np.dtype(self._arithmetic.dtype).itemsize
-        self.batch = min(max(64, _BATCH_VALUES // code.n // 64 * 64), max(1, _MOST_BATCH_VALUES // code.n))
+        wanted = max(GROUP, _BATCH_VALUES // code.n // GROUP * GROUP)
+        self.batch = min(wanted, max(1, _MOST_BATCH_VALUES // code.n))
 
     def decode(self, llr: Array, soft: bool, results: Buffers) -> Decoded:
-        received, settings, arithmetic = llr, self._settings, self._arithmetic
+        received, settings = llr, self._settings
         if self._repeats is not None:
-            llr = self._repeats.apply(
-                llr, results.take("combined", (len(llr), len(self._positions)), np.float32)
-            )
+            llr = self._repeats.apply(llr, results.take("sums", (len(llr), len(self._positions)), np.float32))
         if not settings.iterations:
             reject_nan(received, llr)
-            channel = self._systematic(llr)
-            nothing = np.zeros(len(llr), np.int32)
-            return Decoded(
-                (channel < 0).view(np.uint8), nothing != 0, nothing, None, channel if soft else None
-            )
-        narrow = len(llr) * np.dtype(arithmetic.dtype).itemsize <= _NARROW_BYTES
-        width = _NARROW_BYTES if narrow else VECTOR_BYTES
-        out = self._outputs(arithmetic, len(llr), 2 * settings.iterations, soft, results)
-        finite = self._run(arithmetic, width, llr, out, settings.early_stop)
-        if not finite:
+            channel, zeros = self._systematic(llr), np.zeros(len(llr), np.int32)
+            return Decoded((channel < 0).view(np.uint8), zeros != 0, zeros, None, channel if soft else None)
+        run = self._run(self._quick, llr, soft, results)
+        if not run.finite:
             reject_nan(received, llr)
-        posteriors = arithmetic.to_llr(out.beliefs, out.gains) if soft else None
-        if isinstance(arithmetic, Probabilities):
-            if posteriors is not None:
-                self._extend_range(width, llr, out, posteriors)
-            if out.lost.any():
-                self._decode_lost(width, llr, out, posteriors)
-        if posteriors is not None and not finite:
+        if soft and isinstance(self._quick, Probabilities):
+            self._size_large_posteriors(llr, run)
+        if self._safe and run.lost.any():
+            again = self._run(self._safe, llr[run.lost], soft, NewArrays())
+            for ours, theirs in zip(run[:4], again[:4], strict=True):
+                ours[run.lost] = theirs
+        if soft and not run.finite:
             channel = self._systematic(llr)
-            np.copyto(posteriors, channel, where=np.isinf(channel))
-        return Decoded(out.message, out.converged, (out.passes + 1) // 2, None, posteriors)
+            np.copyto(run.llr, channel, where=np.isinf(channel))
+        return Decoded(run.message, run.converged, (run.passes + 1) // 2, None, run.llr if soft else None)
 
     def _systematic(self, llr: Array) -> Array:
         mother = np.zeros((len(llr), self._code.mother_length), np.float32)
         mother[:, self._positions] = llr
         return mother.take(self._code.message_positions, axis=1)
 
-    def _outputs(
-        self, arithmetic: Arithmetic, frames: int, passes: int | Array, soft: bool, results: Buffers
-    ) -> Outputs:
-        out = Outputs(
-            results.take("message", (frames, self._code.k), np.uint8),
-            results.take("converged", (frames,), np.bool_),
-            results.take("passes", (frames,), np.int32),
-            results.take("lost", (frames,), np.bool_),
-            np.ones(frames, np.float32),
-            np.empty((frames if soft else 0, self._code.k), arithmetic.dtype),
-        )
-        out.passes[:] = passes
-        return out
-
-    def _run(self, arithmetic: Arithmetic, width: int, llr: Array, out: Outputs, early_stop: bool) -> bool:
-        lanes = width // np.dtype(arithmetic.dtype).itemsize
+    def _run(
+        self, arithmetic: Arithmetic, llr: Array, soft: bool, results: Buffers, passes: Array | None = None
+    ) -> _Run:
+        """Decode as the settings say, or for exactly these numbers of passes."""
+        frames, k, settings = len(llr), self._code.k, self._settings
+        itemsize = np.dtype(arithmetic.dtype).itemsize
+        lanes = (_NARROW_BYTES if frames * itemsize <= _NARROW_BYTES else VECTOR_BYTES) // itemsize
         work = self._memory.get(
             (type(arithmetic), lanes), lambda: Lanes.make(self._code, self._positions, arithmetic, lanes)
         )
+        vectors, bits = -(-frames // lanes), k if soft else 0
+        out = Outputs(
+            results.take("words", (-(-frames // GROUP), k), np.uint64),
+            np.empty(frames, np.bool_),
+            np.full(frames, 2 * settings.iterations if passes is None else passes, np.int32),
+            np.empty(frames, np.bool_),
+            np.ones(frames, np.float32),
+            np.empty((vectors, bits, lanes), arithmetic.dtype),
+        )
         if arithmetic.has_gain:
             choose_gains(llr, self._loudness, work.sample, out.gains)
-        return decode_frames(work, llr, out, self._settings.scale, early_stop)
+        finite = decode_frames(work, llr, out, settings.scale, settings.early_stop and passes is None)
+        message = results.take("message", (frames, k), np.uint8)
+        unpack_lanes(out.words, 0, message)
+        beliefs = out.beliefs.transpose(0, 2, 1).reshape(vectors * lanes, bits)[:frames]
+        posteriors = arithmetic.to_llr(beliefs, out.gains) if soft else beliefs
+        return _Run(message, out.converged, out.passes, posteriors, out.lost, finite)
 
-    def _decode_lost(self, width: int, llr: Array, out: Outputs, posteriors: Array | None) -> None:
-        """Decode again, in logarithms, the frames whose probabilities did not fit a float."""
-        frames, settings = np.flatnonzero(out.lost), self._settings
-        again = self._outputs(
-            Logarithms(), len(frames), 2 * settings.iterations, posteriors is not None, NewArrays()
-        )
-        self._run(Logarithms(), width, llr[frames], again, settings.early_stop)
-        out.message[frames], out.converged[frames], out.passes[frames] = (
-            again.message,
-            again.converged,
-            again.passes,
-        )
-        if posteriors is not None:
-            posteriors[frames] = again.beliefs
-
-    def _extend_range(self, width: int, llr: Array, out: Outputs, posteriors: Array) -> None:
-        """Find the size of each posterior that is too large for a probability, from the same passes in logarithms."""
-        large = abs(posteriors) > TRUSTED_LLR
-        frames = np.flatnonzero(large.any(axis=1) & ~out.lost)
+    def _size_large_posteriors(self, llr: Array, run: _Run) -> None:
+        """Where a posterior is too large for a probability, take its size from these passes in logarithms."""
+        large = abs(run.llr) > TRUSTED_LLR
+        frames = np.flatnonzero(large.any(axis=1) & ~run.lost)
         if len(frames):
-            again = self._outputs(Logarithms(), len(frames), out.passes[frames], True, NewArrays())
-            self._run(Logarithms(), width, llr[frames], again, False)
-            sizes = np.maximum(abs(again.beliefs), TRUSTED_LLR)
-            posteriors[frames] = np.where(
-                large[frames], np.copysign(sizes, posteriors[frames]), posteriors[frames]
-            )
+            again = self._run(Logarithms(), llr[frames], True, NewArrays(), run.passes[frames])
+            sized = np.copysign(np.maximum(abs(again.llr), TRUSTED_LLR), run.llr[frames])
+            run.llr[frames] = np.where(large[frames], sized, run.llr[frames])

@@ -15,18 +15,16 @@ from tanner.simd import (
     Word,
     fma,
     inlined,
+    keep_rolled,
     kernel,
     load,
     load_part,
-    native_lanes,
     peek,
     prefetch,
     splat,
     store,
-    store_part,
     to_bits,
     transpose,
-    unpack_lanes,
 )
 from tanner.simd.denormals import flush_denormals, restore_denormals
 
@@ -34,7 +32,8 @@ UNDAMPED_PASSES = 3
 """Max-log-MAP's last passes do better without `scale`."""
 
 _ONE = np.uint64(1)
-_FLOATS = native_lanes(np.float32)
+_LINE = 16
+_AHEAD = 64
 _RUN = 16
 _SAMPLE = 64 * _RUN
 _GROUP_SIZE = 4
@@ -43,7 +42,8 @@ _GROUP_SIZE = 4
 class Outputs(NamedTuple):
     """A row for each frame."""
 
-    message: Array
+    words: Array
+    """The decisions, bit-sliced: a row for each 64 frames."""
     converged: Array
     passes: Array
     """On the way in, the most that the frame may have."""
@@ -51,7 +51,7 @@ class Outputs(NamedTuple):
     """The arithmetic could hold no path through a trellis."""
     gains: Array
     beliefs: Array
-    """The posteriors, unless this has no rows."""
+    """The posteriors, indexed by [vector of frames, bit, lane], unless this is empty."""
 
 
 class Lanes(Struct):
@@ -60,9 +60,6 @@ class Lanes(Struct):
     """The row of `channel` for each LLR of a frame."""
     tile: Vectors
     sample: Array
-    final: Array
-    """Each lane's decisions from the pass at which it stopped."""
-    posteriors: Vectors
 
     @classmethod
     def make(cls, code: TurboCode, positions: Array, arithmetic: Arithmetic, lanes: int) -> Self:
@@ -72,8 +69,6 @@ class Lanes(Struct):
             channel_rows(code)[positions],
             Vectors.full(2 * lanes, lanes, arithmetic.dtype),
             np.zeros(_SAMPLE, np.float32),
-            np.zeros((1, code.k), np.uint64),
-            Vectors.full(code.k + lanes, lanes, arithmetic.dtype),
         )
 
 
@@ -93,84 +88,77 @@ def choose_gains(llr: Array, loudness: float, sample: Array, gains: Array) -> No
 
 
 @inlined
-def _admit(work: Lanes, llr: Array, gains: Array, first: int, count: int) -> bool:
-    """Put `count` frames in the lanes. True if every LLR is finite."""
-    tile, channel, n, all_finite = work.tile, work.constituents.channel, llr.shape[1], True
-    for at in range(0, n, tile.lanes):
+def _admit(work: Lanes, llr: Array, gains: Array, first: int, count: int) -> tuple[bool, Word]:
+    """Put `count` frames in the lanes. Returns whether every LLR is finite, and the lanes that are lost."""
+    tile, channel, arithmetic = work.tile, work.constituents.channel, work.constituents.section.arithmetic
+    n, finite, lost = llr.shape[1], True, np.uint64(0)
+    at, probe = 0, splat(np.float32(0), tile.lanes)
+    while at < n:
         values = min(tile.lanes, n - at)
         for lane in range(count):
-            start, probe = (first + lane) * n + at, splat(np.float32(0), _FLOATS)
-            for i in range(0, tile.lanes, _FLOATS):
-                prefetch(llr, start + i + 64)
-                probe = fma(load_part(llr, start + i, _FLOATS, values - i), 0, probe)
-            finite = not to_bits(probe != 0)
-            work.constituents.section.arithmetic.admit(
-                llr, start, values, gains[first + lane], finite, tile, lane
-            )
-            all_finite &= finite
+            keep_rolled()
+            start, gain = (first + lane) * n + at, gains[np.uint64(first + lane)]
+            for i in range(0, tile.lanes, _LINE):
+                prefetch(llr, start + i + _AHEAD)
+            received = load_part(llr, start, tile.lanes, values)
+            tile[lane], probe = arithmetic.admit(received, gain, finite), fma(received, 0, probe)
+            if not arithmetic.holds(received, gain):
+                lost |= _ONE << np.uint64(lane)
+        if finite and to_bits(probe != 0):
+            finite = False  # and these values are read again
+            continue
         top = transpose(tile)
         for i in range(values):
+            keep_rolled()
             channel[peek(work.row_of, at + i)] = tile[top + i]
-    return all_finite
+        at += values
+    return finite, lost
 
 
 @inlined
-def _restore_certain_bits(work: Lanes, soft: bool) -> Word:
+def _restore_certain_bits(work: Constituents, words: Array, shift: Word) -> Word:
     """Put back each certain bit that saturating arithmetic overruled, and return those lanes."""
-    arithmetic, overruled = work.constituents.section.arithmetic, np.uint64(0)
-    for row in range(work.constituents.k):
-        received = work.constituents.channel[row]
-        wrong = to_bits(arithmetic.is_certain(received)) & (
-            to_bits(arithmetic.is_one(received)) ^ work.final[0, row]
-        )
-        work.final[0, row] ^= wrong
+    arithmetic, overruled = work.section.arithmetic, np.uint64(0)
+    for row in range(work.k):
+        keep_rolled()
+        differs = to_bits(arithmetic.is_one(work.channel[row])) ^ words[row] >> shift
+        wrong = to_bits(arithmetic.is_certain(work.channel[row])) & differs
+        words[row] ^= wrong << shift
         overruled |= wrong
     return overruled
-
-
-@inlined
-def _write_posteriors(work: Lanes, beliefs: Array, first: int, count: int) -> None:
-    tile, k = work.tile, work.constituents.k
-    for at in range(0, k, tile.lanes):
-        for i in range(tile.lanes):
-            tile[i] = work.posteriors[at + i]
-        top = transpose(tile)
-        for lane in range(count):
-            store_part(beliefs, (first + lane) * k + at, tile[top + lane], k - at)
 
 
 @kernel
 def decode_frames(work: Lanes, llr: Array, out: Outputs, scale: float, early_stop: bool) -> bool:
     """True if every LLR is finite. Each frame stops by itself, so its neighbours do not affect it."""
-    mode, all_finite, soft = flush_denormals(), True, len(out.beliefs) > 0
-    for first in range(0, len(llr), work.tile.lanes):
-        count = min(work.tile.lanes, len(llr) - first)
-        finite = _admit(work, llr, out.gains, first, count)
-        restart(work.constituents)
-        busy, made, limit = ~np.uint64(0) >> np.uint64(64 - count), 0, out.passes[first]
+    inner, lanes, arithmetic = work.constituents, work.tile.lanes, work.constituents.section.arithmetic
+    mode, all_finite, soft = flush_denormals(), True, out.beliefs.size > 0
+    for first in range(0, len(llr), lanes):
+        count, words, shift = min(lanes, len(llr) - first), out.words[first // 64], np.uint64(first % 64)
+        finite, lost = _admit(work, llr, out.gains, first, count)
+        restart(inner)
+        busy, made, limit = ~np.uint64(0) >> np.uint64(64 - count) & ~lost, 0, out.passes[first]
+        converged = np.uint64(0)
         while busy:
-            damping = scale if made < limit - UNDAMPED_PASSES else 1.0
-            unsettled, lost = bcjr(
-                work.constituents, made & 1, damping, work.posteriors, busy if soft else np.uint64(0)
-            )
-            made += 1
-            done = np.uint64(0)
+            damping, wanted = scale if made < limit - UNDAMPED_PASSES else 1.0, busy if soft else np.uint64(0)
+            changed, failed = bcjr(inner, made & 1, damping, out.beliefs[first // lanes], wanted)
+            made, lost, done = made + 1, lost | failed & busy, np.uint64(0)
             for lane in range(count):
-                bit, frame = _ONE << np.uint64(lane), first + lane
-                if busy & bit:
-                    out.lost[frame] = lost & bit != 0
-                    out.converged[frame] = made > 1 and (unsettled | lost) & bit == 0
-                    if made == out.passes[frame] or out.lost[frame] or (early_stop and out.converged[frame]):
-                        out.passes[frame], done = made, done | bit
-            for row in range(work.constituents.k if done else 0):
-                work.final[0, row] = work.final[0, row] & ~done | work.constituents.decisions[row] & done
+                keep_rolled()
+                bit, frame = _ONE << np.uint64(lane), np.uint64(first + lane)
+                is_sure = arithmetic.is_sure(inner.doubts.array[0, lane], out.gains[frame])
+                is_settled = made > 1 and is_sure and not (changed | lost) & bit
+                if busy & bit and (made == out.passes[frame] or lost & bit or (early_stop and is_settled)):
+                    out.passes[frame], done = made, done | bit
+                    converged |= np.uint64(is_settled) << np.uint64(lane)
+            for row in range(inner.k if done else 0):
+                words[row] = words[row] & ~(done << shift) | (inner.decisions[row] & done) << shift
             busy &= ~done
         if not finite:
-            all_finite, overruled = False, _restore_certain_bits(work, soft)
-            for lane in range(count):
-                out.converged[first + lane] &= overruled >> np.uint64(lane) & _ONE == 0
-        unpack_lanes(work.final, first - first, out.message[first : first + count])
-        if soft:
-            _write_posteriors(work, out.beliefs, first, count)
+            all_finite, converged = False, converged & ~_restore_certain_bits(inner, words, shift)
+        for lane in range(count):
+            keep_rolled()
+            out.converged[first + lane] = converged >> np.uint64(lane) & _ONE
+            out.lost[first + lane] = lost >> np.uint64(lane) & _ONE
     restore_denormals(mode)
     return all_finite

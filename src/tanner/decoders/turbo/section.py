@@ -36,13 +36,14 @@ class Section(Struct):
         source, target = np.arange(trellis.states).repeat(2), trellis.next_state.ravel()
         bits, label = np.unique(trellis.outputs.reshape(len(source), -1), axis=0, return_inverse=True)
 
+        label = label.ravel()
+
         def constants(rows: Array) -> tuple[Indices, ...]:
             return tuple(map(tuple, rows.tolist()))
 
         def listed_by(key: Array, *rows: Array) -> tuple[Indices, ...]:
-            return constants(np.array(rows)[:, np.argsort(key, kind="stable")])
+            return constants(np.array(rows)[:, np.lexsort((label, key))])
 
-        label = label.ravel()
         return cls(
             arithmetic,
             trellis.states,
@@ -64,9 +65,10 @@ class Section(Struct):
 
     def gamma(self, prior: Vec, parity: Bundle) -> Bundle:
         """γ(label) = P(input) P(parity bits)"""
-        return pairwise(
-            self.arithmetic.times, take(self.arithmetic.weights(prior), self.label_bits[0]), parity
-        )
+        weights = take(self.arithmetic.weights(prior), self.label_bits[0])
+        if self.parities == 1:
+            return pairwise(self.arithmetic.join, weights, parity)
+        return pairwise(self.arithmetic.times, weights, parity)
 
     def forward(self, alpha: Bundle, gamma: Bundle) -> Bundle:
         """α(s′) = Σ α(s) γ(s, s′)"""
