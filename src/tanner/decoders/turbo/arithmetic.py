@@ -59,8 +59,8 @@ class Arithmetic(Struct):
     no_doubt: ClassVar[Any] = -np.inf
     period: ClassVar[int] = 4
     """The steps between normalisations: a power of two."""
-    warm_up: ClassVar[int] = 0
-    """With 0, β is exact. Otherwise it starts this far past each block, from the last iteration's value."""
+    may_warm_up: ClassVar[bool] = False
+    """β need not be exact."""
     has_gain: ClassVar[bool] = True
     """The scale of the LLRs means nothing, so sizes are judged after a gain that each frame sets."""
 
@@ -169,7 +169,7 @@ class ByteCosts(Arithmetic):
     impossible = -1
     no_doubt = -128
     period = 16
-    warm_up = 16
+    may_warm_up = True
 
     def plus(self, x: Vec, y: Vec) -> Vec:
         return view(min(view(x, np.uint8), view(y, np.uint8)), np.int8)

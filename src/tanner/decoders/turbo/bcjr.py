@@ -31,6 +31,8 @@ from tanner.simd import (
 from tanner.simd.bundles import Bundle, load_bundle, store_bundle
 
 _SHORT_BLOCK, _WARMED_BLOCK = 32, 64
+_WARM_UP = 16
+_MOST_WARMED_RATE = 0.55  # with fewer parity bits, β takes longer to forget its start
 _CACHED_BYTES = 1 << 19  # of α, which then need no blocks
 _NEXT_BLOCK = 64
 _AHEAD = 16
@@ -44,6 +46,8 @@ class Constituents(Struct):
     k: int
     steps: int
     block: int
+    warms_up: bool
+    """β starts a few steps past each block, from the last iteration's value there, which spares a sweep."""
     input_row: Array
     """The row of each step's input bit: the message in its own order, then the tails."""
     channel: Vectors
@@ -65,7 +69,10 @@ class Constituents(Struct):
         inputs, dtype = 2 * steps - k, arithmetic.dtype
         input_row = channel_rows(code)[code.trellis_positions[..., 0].ravel()]
         is_cached = k * section.states * VECTOR_BYTES <= _CACHED_BYTES
-        block = _WARMED_BLOCK if arithmetic.warm_up else k if is_cached else _SHORT_BLOCK
+        warms_up = arithmetic.may_warm_up and k <= _MOST_WARMED_RATE * (
+            code.mother_length - len(code.punctured)
+        )
+        block = _WARMED_BLOCK if warms_up else k if is_cached else _SHORT_BLOCK
         bundles = _FIRST_EDGE + 2 * -(-k // block)
         edges = Vectors.full(bundles * section.states, lanes, dtype, arithmetic.possible)
         edges.array[1 : section.states] = arithmetic.impossible
@@ -76,6 +83,7 @@ class Constituents(Struct):
             k,
             steps,
             block,
+            warms_up,
             np.pad(input_row, (0, _NEXT_BLOCK)),
             Vectors.full(code.mother_length, lanes, dtype, arithmetic.silent),
             inputs,
@@ -100,7 +108,7 @@ def restart(work: Constituents) -> None:
     for row in range(work.first_parity):
         keep_rolled()
         work.priors[row] = work.channel[row]
-    if work.section.arithmetic.warm_up:
+    if work.warms_up:
         for row in range(_FIRST_EDGE * work.section.states, len(work.edges.array)):
             keep_rolled()
             work.edges[row] = work.edges[_START]
@@ -129,12 +137,13 @@ def bcjr(
     that are lost.
     """
     section, arithmetic, k, edges = work.section, work.section.arithmetic, work.k, work.edges
+    warm_up = _WARM_UP if arithmetic.may_warm_up and work.warms_up else 0
     first, lanes, blocks = encoder * work.steps, edges.lanes, -(-k // work.block)
     first_edge, parity_row = _FIRST_EDGE + encoder * blocks, work.first_parity + first * section.parities
 
     beta = _rewind(work, first, load_bundle(edges, _END, section.states), k, work.steps)
     store_bundle(edges, _PAST_MESSAGE, beta)
-    for block in range(0 if arithmetic.warm_up else blocks - 1, 0, -1):
+    for block in range(0 if warm_up else blocks - 1, 0, -1):
         beta = _rewind(work, first, beta, block * work.block, min((block + 1) * work.block, k))
         store_bundle(edges, first_edge + block, beta)
 
@@ -152,9 +161,9 @@ def bcjr(
             if t + 1 & arithmetic.period - 1 == 0:
                 alpha = arithmetic.normalise(alpha)
 
-        edge = min(stop + arithmetic.warm_up, k)
+        edge = min(stop + warm_up, k)
         beta = load_bundle(edges, _PAST_MESSAGE if edge == k else first_edge + block + 1, section.states)
-        if arithmetic.warm_up:
+        if warm_up:
             beta = _rewind(work, first, beta, stop, edge)
         for t in range(stop - 1, start - 1, -1):
             later = peek(work.input_row, first + t + _NEXT_BLOCK) * lanes
@@ -186,7 +195,7 @@ def bcjr(
             beta = section.backward(beta, section.gamma(prior, parity))
             if t & arithmetic.period - 1 == 0:
                 beta = arithmetic.normalise(beta)
-                if arithmetic.warm_up and t == start + arithmetic.warm_up:
+                if warm_up and t == start + warm_up:
                     store_bundle(edges, first_edge + block, beta)
     work.doubts[0] = doubt
     return changed, to_bits(lost)

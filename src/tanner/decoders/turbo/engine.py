@@ -28,7 +28,7 @@ ARITHMETICS: dict[tuple[str, str], tuple[Arithmetic, Arithmetic | None]] = {
 }
 """The arithmetic that frames start in, and the one for those that it loses."""
 _NARROW_BYTES = 16
-_BATCH_VALUES = 1 << 18
+_BATCH_VALUES = 1 << 19
 _MOST_BATCH_VALUES = 1 << 25
 
 
@@ -45,8 +45,8 @@ class _Run(NamedTuple):
 
 
 def _loudness(rate: float) -> float:
-    """The mean |LLR| at which a code starts to work, relative to rate 1/3, as far as int8 has room."""
-    return float(np.interp(rate, [1 / 6, 1 / 3, 1 / 2, 3 / 4], [0.6, 1, 1.4, 2]))
+    """The factor on the quantiser's gain: about 6 steps per unit of LLR, where a code starts to work."""
+    return float(np.interp(rate, [1 / 6, 1 / 3, 1 / 2, 3 / 4, 1], [0.72, 1.2, 1.7, 3, 4]))
 
 
 class TurboEngine(Engine):
