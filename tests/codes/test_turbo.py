@@ -110,6 +110,7 @@ def test_a_seed_gives_the_same_interleaver_for_ever():
     "text",
     [
         "2 0 3 1",
+        "2.0e+00\n0.0\n3.0\n1.0",
         "3,1,4,2\r\n",
         "\ufeff# a comment\n2\n0\n3\n1\n",
         "1\n\n4\n\n2 0 3 1\n",

@@ -80,16 +80,18 @@ class TurboEngine(Engine):
         if self._repeats is not None:
             llr = self._repeats.apply(llr, results.take("sums", (len(llr), len(self._positions)), np.float32))
         if not settings.iterations:
-            reject_nan(received, llr)
+            self._reject_nan(received, llr)
             channel, zeros = self._systematic(llr), np.zeros(len(llr), np.int32)
             return Decoded((channel < 0).view(np.uint8), zeros != 0, zeros, None, channel if soft else None)
-        run = self._run(self._quick, llr, soft, results)
+        itemsize = np.dtype(self._quick.dtype).itemsize
+        lanes = (_NARROW_BYTES if len(llr) * itemsize <= _NARROW_BYTES else VECTOR_BYTES) // itemsize
+        run = self._run(self._quick, lanes, llr, soft, results)
         if not run.finite:
-            reject_nan(received, llr)
+            self._reject_nan(received, llr)
         if soft and isinstance(self._quick, Probabilities):
-            self._size_large_posteriors(llr, run)
+            self._size_large_posteriors(lanes, llr, run)
         if self._safe and run.lost.any():
-            again = self._run(self._safe, llr[run.lost], soft, NewArrays())
+            again = self._run(self._safe, lanes, llr[run.lost], soft, NewArrays())
             for ours, theirs in zip(run[:4], again[:4], strict=True):
                 ours[run.lost] = theirs
         if soft and not run.finite:
@@ -97,18 +99,29 @@ class TurboEngine(Engine):
             np.copyto(run.llr, channel, where=np.isinf(channel))
         return Decoded(run.message, run.converged, (run.passes + 1) // 2, None, run.llr if soft else None)
 
-    def _systematic(self, llr: Array) -> Array:
+    def _reject_nan(self, received: Array, llr: Array) -> None:
+        if np.isnan(llr.max(initial=0)):
+            reject_nan(received, self._mother(llr))
+
+    def _mother(self, llr: Array) -> Array:
         mother = np.zeros((len(llr), self._code.mother_length), np.float32)
         mother[:, self._positions] = llr
-        return mother.take(self._code.message_positions, axis=1)
+        return mother
+
+    def _systematic(self, llr: Array) -> Array:
+        return self._mother(llr).take(self._code.message_positions, axis=1)
 
     def _run(
-        self, arithmetic: Arithmetic, llr: Array, soft: bool, results: Buffers, passes: Array | None = None
+        self,
+        arithmetic: Arithmetic,
+        lanes: int,
+        llr: Array,
+        soft: bool,
+        results: Buffers,
+        passes: Array | None = None,
     ) -> _Run:
         """Decode as the settings say, or for exactly these numbers of passes."""
         frames, k, settings = len(llr), self._code.k, self._settings
-        itemsize = np.dtype(arithmetic.dtype).itemsize
-        lanes = (_NARROW_BYTES if frames * itemsize <= _NARROW_BYTES else VECTOR_BYTES) // itemsize
         work = self._memory.get(
             (type(arithmetic), lanes), lambda: Lanes.make(self._code, self._positions, arithmetic, lanes)
         )
@@ -130,11 +143,11 @@ class TurboEngine(Engine):
         posteriors = arithmetic.to_llr(beliefs, out.gains) if soft else beliefs
         return _Run(message, out.converged, out.passes, posteriors, out.lost, finite)
 
-    def _size_large_posteriors(self, llr: Array, run: _Run) -> None:
+    def _size_large_posteriors(self, lanes: int, llr: Array, run: _Run) -> None:
         """Where a posterior is too large for a probability, take its size from these passes in logarithms."""
         large = abs(run.llr) > TRUSTED_LLR
         frames = np.flatnonzero(large.any(axis=1) & ~run.lost)
         if len(frames):
-            again = self._run(Logarithms(), llr[frames], True, NewArrays(), run.passes[frames])
+            again = self._run(Logarithms(), lanes, llr[frames], True, NewArrays(), run.passes[frames])
             sized = np.copysign(np.maximum(abs(again.llr), TRUSTED_LLR), run.llr[frames])
             run.llr[frames] = np.where(large[frames], sized, run.llr[frames])
