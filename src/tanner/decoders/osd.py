@@ -19,23 +19,25 @@ from tanner.inputs import InputError
 from tanner.simd import Array, Struct, Word, aligned_zeros, count_ones, inlined, kernel, lowest_one
 
 MAX_COLUMNS = 1 << 14
-_MAX_WORK = 1e10  # candidates times their words: under a minute a frame
+_MAX_WORK = 4e10  # under a minute a frame
 _CALL_WORK = 1e8  # Ctrl-C waits for a kernel to return
+_REPAIR_VALUES = 1 << 15  # the rankings of this many LLRs stay in cache
 _GUIDE_ITERATIONS = (1, 3, 10, 50)
 _PLANES = 8
 _TOP_LEVEL = 2**_PLANES - 1
 _ONE = np.uint64(1)
 
 
+def _candidates(code: Code, order: int) -> int:
+    return sum(math.comb(code.k, flips) for flips in range(order + 1))
+
+
 def work_per_frame(code: Code, order: int) -> float:
-    """In operations on 64-bit words. Raises `InputError` past the limits."""
+    """In operations on 64-bit words. Raises `InputError` if the code is too long for any order."""
     columns = LinearCode.of(code).columns
     if columns > MAX_COLUMNS:
         raise InputError(f"osd takes codes of up to {MAX_COLUMNS:,} columns, but {code.name} has {columns:,}")
-    candidates = sum(math.comb(code.k, flips) for flips in range(order + 1))
-    if candidates * gf2.words_for(columns) > _MAX_WORK:
-        raise InputError(f"osd={order} would try {candidates:.2g} codewords a frame: use a lower order")
-    return len(_GUIDE_ITERATIONS) * (candidates + code.k**2 / 8) * gf2.words_for(columns)
+    return len(_GUIDE_ITERATIONS) * (_candidates(code, order) + code.k**2 / 8) * gf2.words_for(columns)
 
 
 class _Search(Struct):
@@ -242,7 +244,9 @@ class OrderedStatistics(Engine):
 
     def __init__(self, code: Code, settings: Settings, family: type[Engine]) -> None:
         self._order, self._code, self._memory = int(settings.osd or 0), LinearCode.of(code), PerThread()
-        work = work_per_frame(code, self._order)
+        if (work := work_per_frame(code, self._order)) > _MAX_WORK:
+            count = _candidates(code, self._order)
+            raise InputError(f"osd={self._order} would try {count:.2g} codewords a frame: use a lower order")
         plain = dataclasses.replace(settings, osd=None)
         self._bp = family(code, plain)
         # The stages of a failed run rank the bits differently, and four rankings beat a higher order.
@@ -255,8 +259,9 @@ class OrderedStatistics(Engine):
     def decode(self, llr: Array, soft: bool, results: Buffers) -> Decoded:
         out = self._bp.decode(llr, soft, results)
         failed = np.flatnonzero(~out.converged)
-        for first in range(0, len(failed), self.batch):
-            frames = failed[first : first + self.batch]
+        together = max(16, _REPAIR_VALUES // self._code.columns)
+        for first in range(0, len(failed), together):
+            frames = failed[first : first + together]
             words, out.converged[frames] = self._best_words(llr[frames])
             out.message[frames] = words[:, self._code.code.message_positions]
             if out.codeword is not None:

@@ -1,0 +1,244 @@
+"""BP against the optimum, on the same frames."""
+
+import dataclasses
+import functools
+import html
+import os
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+import tanner
+from tanner.channels.noise import Noise, noise_levels
+from tanner.codes.base import Code
+from tanner.decoders.decoder import Decoder, as_decoder
+from tanner.decoders.osd import work_per_frame
+from tanner.decoders.result import AnyDecoder
+from tanner.exact.decoder import ALGORITHMS, ExactDecoder
+from tanner.exact.disorder import CHANNELS
+from tanner.exact.entropy import EntropyCurve
+from tanner.exact.reach import MAX_SECONDS, OutOfReach
+from tanner.inputs import InputError, one_of, whole_number
+from tanner.simulation.identity import describe
+from tanner.simulation.results import Curve
+from tanner.simulation.sweep import simulate
+from tanner.studies.entropy import entropy_curve
+from tanner.studies.losses import Loss, losses
+
+PRACTICAL_SECONDS = 0.02
+"""Unless asked for, exact decoding is used up to this estimate for a frame. Slower, it gives no curve."""
+_OSD_WORK = {3: 1e7, 2: 3e8}  # the most that each order may take by default
+_ENTROPY_SECONDS = 20
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two curves whose points count the same frames."""
+
+    bp: Curve
+    optimum: Curve
+    """Exact ML or bitwise MAP. Or else BP with OSD, whose `fer` and `ml_bound` bracket the optimum's FER."""
+    entropy: EntropyCurve | None = None
+    ensemble: Any = None
+    """Beside `entropy`, what `tanner.gexit` gives for the code's ensemble, if it has one."""
+    interrupted: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        return self.optimum.settings.get("osd") is None
+
+    @property
+    def optimum_name(self) -> str:
+        if self.is_exact:
+            return "ML" if self.optimum.settings["algorithm"] == "ml" else "bitwise MAP"
+        return f"BP + OSD-{self.optimum.settings['osd']}"
+
+    @property
+    def rates(self) -> str:
+        """`fer` or `ber`: the error rate that this optimum makes least, on which losses are measured."""
+        return "ber" if self.optimum.settings["algorithm"] == "map" else "fer"
+
+    @functools.cached_property
+    def losses(self) -> tuple[Loss, ...]:
+        return losses(self.bp, self.optimum)
+
+    @property
+    def loss_unit(self) -> str:
+        return "p" if self.bp.settings["channel"] in ("bsc", "bec") else "dB"
+
+    def loss_text(self, loss: Loss) -> str:
+        """Such as `0.82 ± 0.05`, or for a bracket `0.82 to 1.10` or `at least 0.82`. It may be empty."""
+        digits = 2 if self.loss_unit == "dB" else 4
+        if loss.loss is None:
+            return ""
+        size = f"{loss.loss:.{digits}f}"
+        if not self.is_exact:
+            return f"at least {size}" if loss.at_most is None else f"{size} to {loss.at_most:.{digits}f}"
+        return size if loss.error is None else f"{size} ± {loss.error:.{digits}f}"
+
+    def summary(self) -> list[str]:
+        """The findings, as sentences."""
+        lines = [
+            "No loss can be read, as the curves share no error rate: add noisier levels, or more frames."
+        ]
+        if known := [loss for loss in self.losses if loss.loss is not None]:
+            last = min(known, key=lambda loss: loss.error_rate)
+            size = f"{self.loss_text(last)} {'dB' if self.loss_unit == 'dB' else 'in p'}"
+            rival = self.optimum_name if self.is_exact else "the optimum"
+            lines = [f"At {self.rates.upper()} {last.error_rate:.2g}, BP loses {size} against {rival}."]
+        if not self.is_exact:
+            lines.append(f"The optimum's FER lies between the ML bound and that of {self.optimum_name}.")
+        if self.entropy and (area := self.entropy.area):
+            lines.append(
+                f"The area under the MAP GEXIT curve is {area.mean:.3f} ± {area.error:.3f},"
+                f" and the rate is {self.entropy.rate:.3f}."
+            )
+        return lines
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tanner compare --json` prints."""
+        return {
+            "bp": self.bp.to_dict(),
+            "optimum": self.optimum.to_dict(),
+            "is_exact": self.is_exact,
+            "loss_unit": self.loss_unit,
+            "losses": [dataclasses.asdict(loss) for loss in self.losses],
+            "entropy": self.entropy.to_dict() if self.entropy else None,
+            "summary": self.summary(),
+            "interrupted": self.interrupted,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.summary()[0]}>"
+
+    def _repr_html_(self) -> str:
+        figure = tanner.plots.preview("BP against the optimum", tanner.plots.comparison, self)
+        return f"<p>{html.escape(' '.join(self.summary()))}</p>{figure}"
+
+
+def _rival(bp: AnyDecoder, channel: str, optimum: str | None, osd: int | None) -> Decoder | ExactDecoder:
+    code = bp.code
+    if optimum is not None and osd is not None:
+        raise InputError("give optimum for exact decoding, or osd for a bracket, not both")
+    if osd is None:
+        limit = PRACTICAL_SECONDS if optimum is None and channel != "bec" else MAX_SECONDS
+        exact = ExactDecoder(code, one_of("optimum", optimum or "ml", ALGORITHMS), max_seconds=limit)
+        try:
+            exact.seconds_per_frame(erasures=channel == "bec")
+        except OutOfReach:
+            if optimum is not None:
+                raise
+        else:
+            return exact
+        osd = _usual_order(code)
+    settings = dataclasses.asdict(bp.settings) if isinstance(bp, Decoder) else {}
+    return Decoder(code, **{**settings, "osd": osd})
+
+
+def _usual_order(code: Code) -> int:
+    try:
+        return next((order for order, most in _OSD_WORK.items() if work_per_frame(code, order) <= most), 1)
+    except InputError as reason:
+        raise OutOfReach(f"{reason}; compare it on the bec, or see its threshold") from None
+
+
+def _ensemble_curve(code: Code, channel: str) -> Any:
+    try:
+        return tanner.gexit(code, channel)
+    except InputError:
+        return None
+
+
+def _with_level(found: Comparison, bp: Curve, optimum: Curve) -> Comparison:
+    def joined(old: Curve, new: Curve) -> Curve:
+        points, resumed = old.points + new.points, old.resumed + new.resumed
+        return dataclasses.replace(
+            old, points=points, resumed=resumed, save_error=new.save_error or old.save_error
+        )
+
+    return dataclasses.replace(found, bp=joined(found.bp, bp), optimum=joined(found.optimum, optimum))
+
+
+def _without_level(found: Comparison, noise: Noise) -> Comparison:
+    bp, optimum = (
+        dataclasses.replace(c, skipped=(*c.skipped, noise.level)) for c in (found.bp, found.optimum)
+    )
+    return dataclasses.replace(found, bp=bp, optimum=optimum)
+
+
+def compare(
+    decoder: Code | AnyDecoder,
+    *,
+    channel: str = "awgn",
+    ebn0: ArrayLike | None = None,
+    esn0: ArrayLike | None = None,
+    sigma: ArrayLike | None = None,
+    p: ArrayLike | None = None,
+    optimum: str | None = None,
+    osd: int | None = None,
+    entropy: bool = True,
+    samples: int | None = None,
+    errors: int | None = None,
+    frames: int | None = None,
+    max_frames: int | None = None,
+    max_seconds: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    scheduler: Any = None,
+    progress: Callable[[Comparison], None] | None = None,
+) -> Comparison:
+    """Run BP and the optimum, or its bracket, on the same frames. Ctrl-C returns the finished levels.
+
+    Arguments not listed here are those of `simulate`. The limits apply to the optimum's points.
+
+    Args:
+        decoder: The BP decoder, or a bare code.
+        optimum: `ml` for the least FER, or `map` for the least BER. By default `ml` where that is quick, and
+            otherwise the bracket.
+        osd: Bracket the optimum by OSD of this order. By default 3, 2 or 1, as the code's length allows.
+        entropy: Beside an exact optimum, also find the code's `entropy_curve` and its ensemble's GEXIT curve.
+        samples: For the entropy curve. Without this, it stops after `max_seconds`, or 20 seconds.
+        progress: Called with the comparison so far, after each level.
+
+    >>> import tanner
+    >>> found = tanner.compare(tanner.code("regular:dv=3,dc=6,n=24"), ebn0=[1, 2, 3], entropy=False)
+    >>> found.optimum_name, found.optimum[2].frame_errors, found.bp[2].frame_errors > 100
+    ('ML', 100, True)
+    """
+    bp = as_decoder(decoder)
+    levels = noise_levels(channel, bp.code.rate, ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    seed = whole_number("seed", seed, 0, 2**62)
+    samples = None if samples is None else whole_number("samples", samples, 2, 10**6)
+    rival = _rival(bp, channel, optimum, osd)
+    found = Comparison(*(Curve((), describe(each, levels[0], seed)) for each in (bp, rival)))
+    limits: dict[str, Any] = {
+        "errors": errors,
+        "frames": frames,
+        "max_frames": max_frames,
+        "max_seconds": max_seconds,
+    }
+    run: dict[str, Any] = {"channel": channel, "seed": seed, "jobs": jobs, "out": out, "scheduler": scheduler}
+    error_free: list[Noise] = []
+    try:
+        for noise in levels:
+            if any(noise.parameter < noisier.parameter for noisier in error_free):
+                found = _without_level(found, noise)
+                continue
+            run[noise.kind] = noise.level
+            best = simulate(rival, **limits, **run)
+            if best.interrupted or (plain := simulate(bp, frames=best[0].frames, **run)).interrupted:
+                raise KeyboardInterrupt
+            found = _with_level(found, plain, best)
+            if progress:
+                progress(found)
+            if not best[0].frame_errors and frames is None:
+                error_free.append(noise)
+        if entropy and found.is_exact and channel in CHANNELS:
+            seconds = None if samples else max_seconds or _ENTROPY_SECONDS
+            curve = entropy_curve(bp.code, channel, samples=samples, max_seconds=seconds, seed=seed)
+            found = dataclasses.replace(found, entropy=curve, ensemble=_ensemble_curve(bp.code, channel))
+    except KeyboardInterrupt:
+        return dataclasses.replace(found, interrupted=True)
+    return found
