@@ -29,12 +29,12 @@ def irregular_matrix():
 
 
 def decode(h, llr, **settings):
-    """Decode one frame in a batch, under a check on two more bits: then all tests share their kernels."""
+    """Decode one frame in a batch, beside a wide check on other bits: then all tests share their kernels."""
     h = np.array(h)
-    wider = np.block([[h, np.zeros((len(h), 9))], [np.zeros(h.shape[1]), np.ones(9)]])
-    padded = np.tile([*llr, *[np.abs(np.nan_to_num(llr, posinf=1, neginf=1)).mean() or 1] * 9], (MANY, 1))
+    wider = np.block([[h, np.zeros((len(h), 11))], [np.zeros(h.shape[1]), np.ones(11)]])
+    padded = np.tile([*llr, *[np.abs(np.nan_to_num(llr, posinf=1, neginf=1)).mean() or 1] * 11], (MANY, 1))
     out = tanner.Decoder(tanner.LDPCCode(wider), **settings).decode(padded, soft=True)
-    return out.codeword[0, :-9].tolist(), out.llr[0, :-9], out.converged[0], out.iterations[0]
+    return out.codeword[0, :-11].tolist(), out.llr[0, :-11], out.converged[0], out.iterations[0]
 
 
 @every_schedule

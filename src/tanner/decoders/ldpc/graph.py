@@ -7,8 +7,8 @@ import numpy as np
 from tanner.decoders.ldpc.layers import Layers
 from tanner.simd import Array, Static, Struct, Vec, Vectors, peek, prefetch
 
-UNROLLED = 8
-"""A degree up to this, if every node of one side has it, is compiled in."""
+UNROLLED = 10
+"""A check keeps this many inputs in registers. A degree up to this shared by a side is compiled in."""
 _AHEAD = 24  # edges
 _FAR_BYTES = 1 << 19  # messages beyond this size do not stay near the core, so prefetching pays
 

@@ -25,7 +25,7 @@ RULES: dict[tuple[str, str], type[Rule]] = {
 }
 _NARROW_BYTES = 16
 _NEAR_BYTES = 1 << 20  # about what a core's own cache holds
-_BATCH_VALUES = 1 << 20
+_BATCH_VALUES = 1 << 19
 _MOST_BATCH_VALUES = 1 << 23
 _MANY = 64  # from here on one layout serves all batches, so that a simulation compiles only that
 
@@ -46,10 +46,10 @@ class Layouts:
         self._width = largest_divisor(layers.width, self._lanes)
         self._mean_degree = len(layers.row) / max(np.count_nonzero(np.bincount(layers.row)), 1)
         # Across frames, lanes idle while the last frames of a batch finish, so a batch fills them many times.
-        wanted = max(16 * self._lanes, _BATCH_VALUES // layers.columns)
+        wanted = max(8 * self._lanes, 256, _BATCH_VALUES // layers.columns)
         self.batch = max(self._lanes, min(wanted, _MOST_BATCH_VALUES // layers.columns))
         if self.choose(self.batch).is_lifted:
-            self.batch = _MANY * max(1, _BATCH_VALUES // 8 // _MANY // layers.columns)
+            self.batch = 1 << max(0, (_BATCH_VALUES // 4 // layers.columns).bit_length())
 
     @functools.cached_property
     def _lifted_graph(self) -> LiftedGraph:
