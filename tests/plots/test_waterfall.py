@@ -55,7 +55,8 @@ def test_points_have_exact_intervals_and_no_errors_make_an_arrow():
 
 def test_bit_error_rates():
     assert draw(curve(), rates="ber").lines[0].get_ydata() == pytest.approx([0.1 / 16, 0.01 / 16])
-    assert legend(draw(curve(), rates="both")) == ["mine, sum-product", "FER", "BER"]
+    assert legend(draw(curve(), rates="both")) == ["FER", "BER"]
+    assert legend(draw(curve(), curve(), labels=["a", "b"], rates="both")) == ["a", "b", "FER", "BER"]
 
 
 def test_a_curve_without_any_error_still_plots():

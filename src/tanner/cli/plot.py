@@ -41,8 +41,8 @@ def _matching(curves: list["Curve"], wanted: list[str]) -> list["Curve"]:
 
 
 def _fits(code: "Code", curve: "Curve") -> bool:
-    if fingerprint := getattr(curve, "code_fingerprint", None):
-        return bool(code.fingerprint == fingerprint)
+    if curve.code_fingerprint:
+        return code.fingerprint == curve.code_fingerprint
     return (curve.settings["n"], curve.settings["k"]) == (code.n, code.k)
 
 

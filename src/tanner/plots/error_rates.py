@@ -104,13 +104,16 @@ def _fit_rates(ax: Axes) -> None:
 
 
 def _legend(ax: Axes, heading: str, rates: str, may_grow: bool) -> None:
-    handles, labels = ax.get_legend_handles_labels()
+    (handles, labels), title = ax.get_legend_handles_labels(), style.plain(heading)
     # Curves first, and without their bars.
     entries = [
         (h.lines[0], label) for h, label in zip(handles, labels, strict=True) if type(h) is ErrorbarContainer
     ]
     if rates == "both":
         key: dict[str, Any] = {"color": style.GREY, "marker": "o", **_LINE}
+        if len(entries) == 1:
+            alone, title = entries.pop()
+            key |= {"color": alone.get_color(), "marker": alone.get_marker()}
         entries += [(Line2D([], [], **key), "FER"), (Line2D([], [], **key, **_BER_BESIDE_FER), "BER")]
     entries += [
         (h, label) for h, label in zip(handles, labels, strict=True) if type(h) is not ErrorbarContainer
@@ -118,7 +121,7 @@ def _legend(ax: Axes, heading: str, rates: str, may_grow: bool) -> None:
     if not entries:
         return
     placement: dict[str, Any] = {
-        "title": style.plain(heading),
+        "title": title,
         "title_fontsize": "small",
         "alignment": "left",
     }
