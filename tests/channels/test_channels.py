@@ -206,3 +206,15 @@ def test_levels_are_rounded_before_they_seed_the_noise():
 def test_bad_noise(channel, stated, cause):
     with pytest.raises(tanner.InputError, match=cause):
         noise_levels(channel, 0.5, **stated)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("k", "n", "ebn0", "errors"), [(500, 1000, 3.5, 313), (500, 1000, 4, 32), (900, 1200, 6, 29)]
+)
+def test_5g_with_16qam_agrees_with_sionna(k, n, ebn0, errors):
+    """The errors are Sionna 2.2.0's in 2000 frames, from `python -m benchmarks.python_peers`."""
+    decoder = tanner.Decoder(tanner.code(f"nr:k={k},n={n},qm=4"), schedule="flooding", iterations=20)
+    (point,) = tanner.simulate(decoder, modulation="16qam", ebn0=ebn0, frames=10_000, seed=100, jobs=1)
+    counts = [[errors, 2000 - errors], [point.frame_errors, point.frames - point.frame_errors]]
+    assert scipy.stats.fisher_exact(counts).pvalue > 0.002

@@ -108,6 +108,7 @@ NOISY = np.random.default_rng(0).normal(2, 2, (20, 9))
         ("x.txt", rows(LLR).replace("0.125", ""), "line 2: .*an empty cell"),
         ("x.txt", rows(LLR, "\n").replace(".", ","), "decimal mark"),
         ("x.txt", pd.Series(LLR.ravel()).to_csv(index=False), "if the first line names the column"),
+        ("x.txt", "(1.5)," * 8 + "2\n" + rows(LLR), r"line 1: .*found '\(1.5\)'"),
         ("x.txt", rows(LLR < 0), "zeros and ones, not LLRs"),
         ("x.txt", rows(LLR).encode("utf-16"), "not UTF-8 text"),
         ("x.dat", LLR.tobytes(), "give its format"),

@@ -43,7 +43,7 @@ def read_matrix_market(text: str) -> Stored:
     banner = BANNER.search(text)
     if not banner:
         raise InputError("the line that starts with %%MatrixMarket is missing")
-    kind = _KIND.fullmatch(" ".join(re.findall(r"[\w-]+", banner[1].lower())))
+    kind = _KIND.match(" ".join(re.findall(r"[\w-]+", banner[1].lower())))
     if not kind:
         raise InputError(
             f"expected a general or symmetric matrix of real entries, not {banner[1].strip()[:60]!r}"

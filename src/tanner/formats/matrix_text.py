@@ -31,7 +31,7 @@ def _table(text: str, content: Content) -> Table:
         return Table(re.findall(r".*\n|.+", text), content)
     code = COMMENT.sub("", text)
     if _NESTED.search(code):
-        literal = re.sub(r"\A[^\[{]*|,\s*dtype=.*", "", code)
+        literal = re.sub(r"\A[^\[{]*|,\s*dtype=.*|(?<=\])\)", "", code)
         return Table(filter(str.strip, re.split(r"[\]}]\s*,?", literal.replace("\n", " "))), content, "row")
     if re.search(r"\[[^\]]*[\d,] +[\d-][^\]]*;|\[[^\];]*,[^\]]*;", code):
         return Table(filter(str.strip, re.split("[;\n]", re.sub(r"\.\.\. *\n", " ", code))), content, "row")

@@ -15,7 +15,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from tanner.formats.outputs import STANDARD_STREAM, name_of
-from tanner.formats.tables import Table
+from tanner.formats.tables import MAX_LINE, Table
 from tanner.formats.text import as_text, damaged, naming
 from tanner.inputs import InputError, InputWarning, one_of
 from tanner.simd import Array
@@ -25,7 +25,6 @@ Source = str | os.PathLike[str]
 REAL_FORMATS = ("text", "npy", "float32", "float64", "int16", "int8")
 BIT_FORMATS = ("text", "npy", "uint8", "packed", "float32")
 BATCH_VALUES = 1 << 19
-MAX_LINE = 50_000_000
 _EXTENSIONS = {".npy": "npy", ".f32": "float32", ".float32": "float32", ".f64": "float64", ".u8": "uint8"}
 _EXTENSIONS |= {".cf32": "float32", ".cfile": "float32"}
 _RAW_EXTENSIONS = (".bin", ".raw")
@@ -72,7 +71,8 @@ def _text(file: io.BufferedReader, frames: Frames, batch: int) -> Iterator[Array
         rows = table.take(2) if table.width % frames.length == 0 else np.empty(0)
         if len(rows) != 1:
             advice = " (if its comma is a decimal mark, use a point)" if table.width == 2 else ""
-            raise _misfit(f"line {table.first_line} has {table.width:,} values{advice}", frames, True)
+            found = f"line {table.first_line} has {table.width:,} values{advice}"
+            raise _misfit(found, frames, transposable=abs(table.width - frames.length) > 1)
         yield rows.ravel()
     finally:
         if not file.closed:

@@ -8,20 +8,21 @@ from typing import Literal
 
 import numpy as np
 
-from tanner.formats.text import COMMENT, NOT_TEXT
+from tanner.formats.text import COMMENT, COMMENT_MARKS, NOT_TEXT
 from tanner.inputs import InputError
 from tanner.simd import Array
 
 Content = Literal["bits", "reals", "shifts"]
 
+MAX_LINE = 50_000_000
 _MOST_HEADINGS = 100
 _SURELY_COLUMN_NUMBERS = 8  # nobody types this many LLRs as 0, 1, 2, ...
-_ASSIGNMENT = re.compile(r"^\s*\w+\s*=\s*[\w.]*\(?(?=[\[{])|^\s*[\w.]+\((?=\[)")
+_ASSIGNMENT = re.compile(r"^\s*\w+\s*=\s*[\w.]*\(?(?=[\[{])|^\s*[\w.]+\((?=\[)|(?<=\])\)")
 _QUOTED_DECIMAL = re.compile(r'"([+-]?\d+),(\d+(?:[eE][+-]?\d+)?)"')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _SPACED_VALUES = re.compile(r"[^\s,]\s+[^\s,]")
 _BLANK_CELL = re.compile(r"\S *\t *\t")
-_PLAIN = str.maketrans(dict.fromkeys("[]{}()\"'\ufeff", " ") | dict.fromkeys("−–—", "-") | {"∞": "inf"})
+_PLAIN = str.maketrans(dict.fromkeys("[]{}\"'\ufeff", " ") | dict.fromkeys("−–—", "-") | {"∞": "inf"})
 _INDEX_NAMES = {"index", "unnamed: 0", "frame", "row", "check", "position", "id", "no"}
 _WORDS: dict[Content, dict[str, float]] = {
     "bits": {"true": 1, "false": 0},
@@ -33,10 +34,10 @@ _EXPECTED = {"bits": "0 or 1", "reals": "a number", "shifts": "a whole shift, or
 
 def cells_of(line: str) -> list[str]:
     """The cells of a line, without its comment, brackets, quotes or trailing separators."""
-    text = COMMENT.sub("", line) if "#" in line or "%" in line or "/" in line else line
+    text = COMMENT.sub("", line) if any(map(line.__contains__, COMMENT_MARKS)) else line
     if '"' in text:
         text = _QUOTED_DECIMAL.sub(r"\1.\2", text)
-    if "[" in text or "{" in text or "=" in text:
+    if "[" in text or "]" in text or "{" in text:
         text = _ASSIGNMENT.sub("", text)
     text = text.translate(_PLAIN).rstrip().rstrip(",;| \t")
     if (
@@ -64,7 +65,7 @@ def is_heading(cells: list[str]) -> bool:
     """Whether a line is a title or column names. A row with a few damaged cells is neither."""
     words = " ".join(cells).split()
     named = [
-        bool(re.match(r"[^\d.+-]|--|-$", word))
+        bool(re.match(r"(?!\(?[+-]?[\d.])", word))
         and _number(word) is None
         and word.lower() not in _WORDS["bits"]
         for word in words
@@ -87,6 +88,8 @@ class Table:
         self._margin = next(index for index, cell in enumerate(cells) if cell)
         self._has_index = not self._margin and len(cells) > 1 and _names_an_index(heading, len(cells))
         self._delimiter = next((mark for mark in ",;" if mark in line), None)
+        if self._delimiter and len(cells) < len(heading) == line.count(self._delimiter) + 1:
+            raise self._error(f"the column named {heading[len(cells)][:20]!r} has an empty cell")
         self.first_line, self.width = self._read, len(self._values(cells))
         self._lines, self._read = itertools.chain([line], self._lines), self._read - 1
 
@@ -101,6 +104,8 @@ class Table:
             self._read += 1
             if "\0" in line:
                 raise InputError(NOT_TEXT)
+            if len(line) >= MAX_LINE:
+                raise self._error(f"it is past the limit of {MAX_LINE:,} characters")
             if not any(cells := cells_of(line)):
                 continue
             cells_in_place = ["", *cells] if line.startswith("\t") and cells[0] else cells

@@ -15,7 +15,8 @@ from tanner.simd import Array
 MAX_BYTES = 500_000_000
 NOT_TEXT = "this is not UTF-8 text; if it is UTF-16, save it as UTF-8"
 # A spreadsheet's #N/A or #DIV/0! is a value that went wrong, not a comment.
-COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//).*")
+COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```).*")
+COMMENT_MARKS = "#%/`"
 _SEPARATORS = str.maketrans({",": " ", ";": " ", '"': " ", "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _LARGEST = 2**53
 
@@ -76,7 +77,7 @@ class Tokens:
     """The whole numbers of a text, without its comments, taken in order. 3.0e+00 counts as whole."""
 
     def __init__(self, text: str) -> None:
-        has_comments = any(mark in text for mark in "#%/")
+        has_comments = any(mark in text for mark in COMMENT_MARKS)
         self._text = (COMMENT.sub("", text) if has_comments else text).translate(_SEPARATORS)
         self.values, self.position = self._parse(), 0
 
