@@ -266,3 +266,16 @@ def test_bad_settings_name_the_cause(spec, cause):
 def test_bad_arguments_name_the_cause(ensemble, arguments, cause):
     with pytest.raises(tanner.InputError, match=cause):
         construct(ensemble, **arguments)
+
+
+@pytest.mark.slow
+def test_a_saved_design_becomes_a_code_that_works_near_its_threshold(cli, tmp_path):
+    path = tmp_path / "design.json"
+    cli("design", "--rate", 0.8, "--max-degree", 6, "--low-floor", "--out", path)
+    code = tanner.code(f"peg:file={path},n=4000")
+    h, threshold = code.parity_check, tanner.threshold(tanner.ensemble(path)).bp_ebn0
+    assert (code.n, code.k, has_four_cycles(h)) == (4000, 3200, False)
+    assert (cycles.girth(h[:, h.sum(0) == 2]) or np.inf) > 100
+    below, above = tanner.simulate(code, ebn0=[threshold - 0.3, threshold + 0.7], frames=200, jobs=1)
+    assert below.fer > 0.9
+    assert above.fer < 0.03
