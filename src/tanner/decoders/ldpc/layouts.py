@@ -47,7 +47,7 @@ class Layouts:
         self._mean_degree = len(layers.row) / max(np.count_nonzero(np.bincount(layers.row)), 1)
         # Across frames, lanes idle while the last frames of a batch finish, so a batch fills them many times.
         wanted = max(8 * self._lanes, 256, _BATCH_VALUES // layers.columns)
-        self.batch = max(self._lanes, min(wanted, _MOST_BATCH_VALUES // layers.columns))
+        self.batch = self._lanes * max(1, min(wanted, _MOST_BATCH_VALUES // layers.columns) // self._lanes)
         if self.choose(self.batch).is_lifted:
             self.batch = 1 << max(0, (_BATCH_VALUES // 4 // layers.columns).bit_length())
 
