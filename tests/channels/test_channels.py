@@ -1,3 +1,5 @@
+import bisect
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -5,6 +7,7 @@ from scipy.integrate import quad
 from scipy.special import expit
 
 import tanner
+from tanner.channels.binary import Erasure
 from tanner.channels.constellations import BITS_PER_SYMBOL, axis_levels
 from tanner.channels.noise import noise_levels
 
@@ -65,6 +68,20 @@ def test_bec_erases_its_share_and_is_otherwise_certain(p):
     sent, llr = transmit("bec", p=p)
     assert_share(llr == 0, p)
     assert (llr == np.where(sent, -np.inf, np.inf))[llr != 0].all()
+
+
+def test_a_probability_below_the_step_of_one_word_is_not_rounded():
+    # With the threshold on a word that was drawn, the 32 finer bits decide.
+    def is_erased(coarse, fine, seed):
+        llr = np.empty((1, 1), np.float32)
+        Erasure(np.uint32(coarse), np.uint32(fine), np.inf).transmit(np.zeros((1, 1), np.uint8), seed, 0, llr)
+        return llr[0, 0] == 0
+
+    erased = []
+    for seed in range(200):
+        drawn = bisect.bisect(range(2**32), False, key=lambda coarse: is_erased(coarse, 0, seed)) - 1
+        erased.append(is_erased(drawn, 2**30, seed))
+    assert_share(np.array(erased), 1 / 4)
 
 
 def test_a_useless_bsc_gives_no_information():

@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from tanner.channels.random import LANES, box_muller, philox, random_messages, uniform_words
+from tanner.channels.random import (
+    LANES,
+    box_muller,
+    next_word,
+    noise_state,
+    philox,
+    random_messages,
+    uniform_words,
+)
 from tanner.simd import cast, kernel, load, store
 
 pytestmark = pytest.mark.kernels
@@ -31,6 +39,29 @@ def _box_muller(a, b, first, second):
         x, y = box_muller(load(a, i, LANES), load(b, i, LANES))
         store(first, i, cast(x, np.float64))
         store(second, i, cast(y, np.float64))
+
+
+@kernel
+def _noise_words(key, frame, words):
+    state = noise_state(key, frame)
+    for at in range(0, words.size, LANES):
+        state, word = next_word(state)
+        store(words, at, word)
+
+
+def xoshiro128_plus_plus(s, count):
+    def rotated(x, by):
+        return (x << by | x >> 32 - by) % 2**32
+
+    for _ in range(count):
+        yield (rotated((s[0] + s[3]) % 2**32, 7) + s[0]) % 2**32
+        t = (s[1] << 9) % 2**32
+        s[2] ^= s[0]
+        s[3] ^= s[1]
+        s[1] ^= s[2]
+        s[0] ^= s[3]
+        s[2] ^= t
+        s[3] = rotated(s[3], 11)
 
 
 def run_philox(counters, key):
@@ -65,6 +96,14 @@ def test_every_bit_of_a_frames_index_reaches_the_counter():
     words = np.empty((4, LANES), np.uint32)
     _words(np.uint64(2**63 + 9), (5 << 32) + 7, 2, 3, words)
     assert (words == run_philox([3 * LANES + np.arange(LANES), 2, 7, 5], 2**63 + 9)).all()
+
+
+def test_each_lane_of_noise_is_xoshiro_seeded_by_philox():
+    assert [*xoshiro128_plus_plus([1, 2, 3, 4], 4)] == [641, 1573767, 3222811527, 3517856514]
+    words = np.empty((100, LANES), np.uint32)
+    _noise_words(np.uint64(77), 12, words)
+    seeds = run_philox([np.arange(LANES), 1, 12, 0], 77).T.tolist()
+    assert words.T.tolist() == [[*xoshiro128_plus_plus(seed, 100)] for seed in seeds]
 
 
 def test_box_muller_follows_its_formula_from_the_centre_to_the_far_tail():

@@ -5,17 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tanner.channels.random import (
-    BLOCK,
-    FADING,
-    FINE,
-    LANES,
-    NOISE,
-    Four,
-    normals,
-    squared_radius,
-    uniform_words,
-)
+from tanner.channels.random import LANES, Four, next_normals, next_power, next_word, noise_state
 from tanner.simd import (
     Array,
     Struct,
@@ -41,14 +31,15 @@ class Channel(Struct):
 
 
 class BinaryChannel(Channel):
-    """A channel says what it draws for a block of positions, and what LLR a bit then gets."""
+    """A channel says what it draws for each position, and what LLR a bit then gets."""
 
     @classmethod
     def at(cls, parameter: float) -> Self:
         """The channel with this sigma or probability."""
         raise NotImplementedError
 
-    def draw(self, key: Word, frame: int, block: int) -> Any:
+    def draw(self, state: Four) -> tuple[Four, Any]:
+        """The generator's next state, and what two vectors of positions get."""
         raise NotImplementedError
 
     def llr(self, is_one: Vec, drawn: Any) -> Vec:
@@ -61,10 +52,12 @@ class BinaryChannel(Channel):
 @kernel
 def _transmit(channel: BinaryChannel, sent: Array, key: Word, first_frame: int, llr: Array) -> None:
     frames, n = sent.shape
+    following = noise_state(key, first_frame)
     for frame in range(frames):
-        for start in range(0, n, BLOCK):
-            drawn = channel.draw(key, first_frame + frame, start // BLOCK)
-            for j in range(4):
+        state, following = following, noise_state(key, first_frame + frame + 1)  # early, to hide its latency
+        for start in range(0, n, 2 * LANES):
+            state, drawn = channel.draw(state)
+            for j in range(2):
                 at, left = frame * n + start + j * LANES, n - start - j * LANES
                 store_part(llr, at, channel.llr(load_part(sent, at, LANES, left) != 0, drawn[j]), left)
 
@@ -79,8 +72,8 @@ class Gaussian(BinaryChannel):
     def at(cls, parameter: float) -> Self:
         return cls(2 / parameter**2, 2 / parameter)
 
-    def draw(self, key: Word, frame: int, block: int) -> Any:
-        return normals(key, frame, NOISE, block)
+    def draw(self, state: Four) -> tuple[Four, Any]:
+        return next_normals(state)
 
     def llr(self, is_one: Vec, z: Any) -> Vec:
         return fma(z, self.spread, select(is_one, splat(np.float32(-self.mean), LANES), self.mean))
@@ -89,19 +82,14 @@ class Gaussian(BinaryChannel):
 class Rayleigh(Gaussian):
     """y = ±a + σz, with an independent gain for each bit that the receiver knows. E a² = 1."""
 
-    def draw(self, key: Word, frame: int, block: int) -> Any:
-        z = normals(key, frame, NOISE, block)
-        coarse, fine = uniform_words(key, frame, FADING, block), uniform_words(key, frame, FINE, block)
-        return (
-            (z[0], coarse[0], fine[0]),
-            (z[1], coarse[1], fine[1]),
-            (z[2], coarse[2], fine[2]),
-            (z[3], coarse[3], fine[3]),
-        )
+    def draw(self, state: Four) -> tuple[Four, Any]:
+        state, z = next_normals(state)
+        state, first = next_power(state)
+        state, second = next_power(state)
+        return state, ((z[0], first), (z[1], second))
 
     def llr(self, is_one: Vec, drawn: Any) -> Vec:
-        z, coarse, fine = drawn
-        power = squared_radius(coarse, fine) * 0.5
+        z, power = drawn
         return fma(z * sqrt(power), self.spread, select(is_one, -power, power) * self.mean)
 
 
@@ -118,16 +106,18 @@ class _Bernoulli(BinaryChannel):
         coarse, fine = divmod(min(round(probability * 2**64), 2**64 - 1), 2**32)
         return cls(np.uint32(coarse), np.uint32(fine), size)
 
-    def draw(self, key: Word, frame: int, block: int) -> Four:
-        a, b, c, d = uniform_words(key, frame, NOISE, block)
-        limit = self.coarse
-        if to_bits((a == limit) | (b == limit) | (c == limit) | (d == limit)):
-            e, f, g, h = uniform_words(key, frame, FINE, block)
-            return self.below(a, e), self.below(b, f), self.below(c, g), self.below(d, h)
-        return a < limit, b < limit, c < limit, d < limit
+    def draw(self, state: Four) -> tuple[Four, Any]:
+        state, first = self.struck(state)
+        state, second = self.struck(state)
+        return state, (first, second)
 
-    def below(self, coarse: Vec, fine: Vec) -> Vec:
-        return (coarse < self.coarse) | (coarse == self.coarse) & (fine < self.fine)
+    def struck(self, state: Four) -> tuple[Four, Vec]:
+        state, coarse = next_word(state)
+        below, tied = coarse < self.coarse, coarse == self.coarse
+        if to_bits(tied):
+            state, fine = next_word(state)
+            below |= tied & (fine < self.fine)
+        return state, below
 
     def clean(self, is_one: Vec) -> Vec:
         return select(is_one, splat(np.float32(-self.size), LANES), self.size)

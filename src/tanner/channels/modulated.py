@@ -4,10 +4,11 @@ import numpy as np
 
 from tanner.channels.binary import Channel
 from tanner.channels.modems import MOST_BITS, Modem
-from tanner.channels.random import FADING, LANES, NOISE, PADDING, normals, squared_radius, uniform_words
+from tanner.channels.random import LANES, next_normals, next_power, next_word, noise_state
 from tanner.simd import (
     Array,
     Static,
+    Vec,
     Vectors,
     Word,
     cast,
@@ -38,9 +39,8 @@ class Modulated(Channel):
 
 
 @inlined
-def _pad(rows: Vectors, bits: int, left: int, key: Word, frame: int) -> None:
+def _pad(rows: Vectors, bits: int, left: int, random: Vec) -> None:
     """Fill a frame's last symbol with random bits, as the next frame would. Zeros would bias its energy."""
-    random = uniform_words(key, frame, PADDING, 0)[0]
     for bit in range(bits):
         is_sent = iota(np.int32, LANES) * bits + bit < left
         rows[bit] = select(is_sent, rows[bit], cast(random >> bit & 1, np.float32))
@@ -51,21 +51,19 @@ def _transmit(channel: Modulated, sent: Array, key: Word, first_frame: int, llr:
     (frames, n), modem = sent.shape, channel.modem
     rows = on_stack(modem.row, MOST_BITS)
     for frame in range(frames):
-        for block in range(-(-n // (2 * modem.span))):
-            z = normals(key, first_frame + frame, NOISE, block)
-            words = uniform_words(key, first_frame + frame, FADING, block)
-            for j in range(2):
-                start = (2 * block + j) * modem.span
-                at, left = frame * n + start, n - start
-                if left <= 0:
-                    break
-                modem.read_bits(sent, at, left, rows)
-                if left < modem.span and left % modem.bits:
-                    _pad(rows, modem.bits, left, key, first_frame + frame)
-                real, imaginary = modem.point(rows)
-                size = fill(real, channel.inverse_sigma)
-                if channel.fading:
-                    size *= sqrt(squared_radius(words[2 * j], words[2 * j + 1]) * 0.5)
-                real, imaginary = fma(real, size, z[2 * j]), fma(imaginary, size, z[2 * j + 1])
-                modem.demap(real * size, imaginary * size, size * size, rows)
-                modem.write_llr(rows, llr, at, left)
+        state = noise_state(key, first_frame + frame)
+        for start in range(0, n, modem.span):
+            at, left = frame * n + start, n - start
+            modem.read_bits(sent, at, left, rows)
+            if left < modem.span and left % modem.bits:
+                state, random = next_word(state)
+                _pad(rows, modem.bits, left, random)
+            real, imaginary = modem.point(rows)
+            size = fill(real, channel.inverse_sigma)
+            if channel.fading:
+                state, power = next_power(state)
+                size *= sqrt(power)
+            state, z = next_normals(state)
+            real, imaginary = fma(real, size, z[0]), fma(imaginary, size, z[1])
+            modem.demap(real * size, imaginary * size, size * size, rows)
+            modem.write_llr(rows, llr, at, left)

@@ -1,7 +1,7 @@
-"""Counter-based random numbers.
+"""Random numbers that depend only on a key and a frame's index, never on threads or on the CPU's width.
 
-Every value is a pure function of (key, frame, stream, block) through Philox4x32-10 (Salmon et al. 2011), so
-it does not depend on threads or on the CPU's width, and any frame can be made again alone.
+Messages come from the counter-based Philox4x32-10 (Salmon et al. 2011). For noise, one Philox block per frame
+seeds 16 lanes of xoshiro128++ (Blackman and Vigna 2021), which costs a third as much per word.
 """
 
 import numpy as np
@@ -9,9 +9,8 @@ import numpy as np
 from tanner.simd import Array, Vec, Word, cast, fill, fma, inlined, iota, kernel, sqrt, store_part, view
 
 LANES = 16
-"""The counters of one block, on every CPU. A block gives four vectors of this many values."""
-BLOCK = 4 * LANES
-MESSAGE, NOISE, FADING, FINE, PADDING = range(5)
+"""The values drawn at once, on every CPU."""
+MESSAGE, NOISE = range(2)
 
 Four = tuple[Vec, Vec, Vec, Vec]
 _LOW = 0xFFFFFFFF
@@ -33,6 +32,19 @@ def philox(c0: Vec, c1: Vec, c2: Vec, c3: Vec, key: Word) -> Four:
 def uniform_words(key: Word, frame: int, stream: int, block: int) -> Four:
     counter = iota(np.uint64, LANES) + LANES * block
     return philox(counter, fill(counter, stream), fill(counter, frame), fill(counter, frame >> 32), key)
+
+
+@inlined
+def noise_state(key: Word, frame: int) -> Four:
+    return uniform_words(key, frame, NOISE, 0)
+
+
+@inlined
+def next_word(state: Four) -> tuple[Four, Vec]:
+    """One step of xoshiro128++: the next state, and a uniform uint32 in each lane."""
+    a, b, c, d = state
+    c, d, total = c ^ a, d ^ b, a + d
+    return (a ^ d, b ^ c, c ^ b << 9, d << 11 | d >> 21), (total << 7 | total >> 25) + a
 
 
 @inlined
@@ -59,9 +71,18 @@ def box_muller(a: Vec, b: Vec) -> tuple[Vec, Vec]:
 
 
 @inlined
-def normals(key: Word, frame: int, stream: int, block: int) -> Four:
-    a, b, c, d = uniform_words(key, frame, stream, block)
-    return box_muller(a, b) + box_muller(c, d)
+def next_normals(state: Four) -> tuple[Four, tuple[Vec, Vec]]:
+    state, a = next_word(state)
+    state, b = next_word(state)
+    return state, box_muller(a, b)
+
+
+@inlined
+def next_power(state: Four) -> tuple[Four, Vec]:
+    """The square of a Rayleigh gain: exponential, with mean 1."""
+    state, a = next_word(state)
+    state, b = next_word(state)
+    return state, squared_radius(a, b) * 0.5
 
 
 @kernel
