@@ -73,6 +73,7 @@ def test_the_full_order_is_ml_with_the_same_ties(name, hard):
     assert ml.converged.all() != hard
 
 
+@pytest.mark.slow
 def test_order_zero_is_ml_on_erasures():
     code = regular(200)
     ml, osd, bp = (

@@ -41,7 +41,7 @@ class ComparisonTable:
                 print(f"# {note}")
         if known := [loss for loss in found.losses if loss.loss is not None]:
             print()
-            widths = 6, 10, 19
+            widths = 6, 10, 26
             _print_row(
                 [table.headings(found.bp)[0], f"BP {found.rates.upper()}", f"loss ({found.loss_unit})"],
                 widths,

@@ -53,7 +53,7 @@ class LinearCode:
         combined = np.zeros((len(llr), self.columns))
         combined[:, self.known] = np.inf
         with np.errstate(invalid="ignore", over="ignore"):
-            np.add.at(combined, (slice(None), self.code.transmitted), llr)
+            np.add.at(combined, (slice(None), self.code.transmitted), llr)  # type: ignore[arg-type]
         return combined
 
 

@@ -4,7 +4,7 @@ With the first i bits read, the trellis has 2^w states, where w = rank G[:, :i] 
 """
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
@@ -122,7 +122,8 @@ def annealed(generator: Array, start: BitOrder, sweeps: int, seed: int) -> BitOr
 def first_guess(generator: Array, h: Matrix) -> BitOrder:
     """The best of the code's own order, one that suits chains, and one that suits trees."""
     columns = h.shape[1]
-    graph = scipy.sparse.csr_array(scipy.sparse.block_array([[None, h.T], [h, None]]))
+    blocks: Any = [[None, h.T], [h, None]]
+    graph = scipy.sparse.csr_array(scipy.sparse.block_array(blocks))
     banded = scipy.sparse.csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)
     _, part_of = scipy.sparse.csgraph.connected_components(graph, directed=False)
     roots = np.unique(part_of, return_index=True)[1]

@@ -12,6 +12,7 @@ from tanner.exact.posterior import received_frames, reported
 from tanner.exact.reach import MAX_SECONDS
 from tanner.exact.solver import Solver
 from tanner.inputs import one_of
+from tanner.simd import Array
 
 ALGORITHMS = ("map", "ml")
 
@@ -66,11 +67,11 @@ class ExactDecoder:
             # With 16 spare bits, repeats of one LLR add up exactly, so the BSC's ties stay ties.
             rounded = (received.view(np.int64) & -(1 << 16)).view(np.float64)
             words, posteriors = self._solver.best_words(linear.column_llr(rounded))
-            converged = np.ones(len(words), np.bool_)
+            converged: Array = np.ones(len(words), np.bool_)
         else:
             posteriors = self._solver.marginals(columns).llr
             words = (posteriors < 0).view(np.uint8)
-            converged = ~(linear.parity_check @ words.T & 1).any(axis=0)
+            converged = (linear.parity_check @ words.T & 1).sum(axis=0) == 0
         return Decoded(
             np.ascontiguousarray(words[:, positions]),
             converged & posteriors[:, positions].all(axis=1),

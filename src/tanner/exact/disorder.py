@@ -23,7 +23,7 @@ def _gaussian(sigma: Array, z: Array) -> Array:
 def _discrete(channel: str, p: Array, struck: Array) -> Array:
     if channel == "bec":
         return np.where(struck, 0, np.inf)
-    return np.where(struck, 1, -1) * scipy.special.logit(p)  # type: ignore[no-any-return]
+    return np.where(struck, 1, -1) * scipy.special.logit(p)
 
 
 def sampled_llr(channel: str, noise: Array, count: int, rng: np.random.Generator) -> Array:

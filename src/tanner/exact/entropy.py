@@ -47,7 +47,7 @@ class EntropyCurve:
 
     def to_dict(self) -> dict[str, Any]:
         """Each estimate as its mean, and its standard error under the same name with `_error`."""
-        facts = {}
+        facts: dict[str, Any] = {}
         for name, value in vars(self).items():
             parts = (
                 {name: value.mean, f"{name}_error": value.error}
@@ -62,7 +62,7 @@ def _flip_slope(extrinsic: Array, p: float) -> Array:
     """The BSC's GEXIT kernel, averaged over the sign that an extrinsic LLR of each size may have."""
     size, channel = np.minimum(np.abs(extrinsic), _SURE), math.log((1 - p) / p)
     right, wrong = (np.logaddexp(0, channel - llr) - np.logaddexp(0, -channel - llr) for llr in (size, -size))
-    return np.asarray(right + (wrong - right) * scipy.special.expit(-size)) / math.log(2)
+    return np.asarray((right + (wrong - right) * scipy.special.expit(-size)) / math.log(2))
 
 
 def soft_rounds(

@@ -190,7 +190,7 @@ class Gibbs:
         product = np.flatnonzero(np.bincount(np.concatenate([np.empty(0, int), *members])) % 2)
         if len(product) < 2:
             return self.magnetisation[..., product].prod(axis=-1)  # type: ignore[no-any-return]
-        return np.tanh(self._solved(tuple(product.tolist())).llr[..., -1] / 2)  # type: ignore[no-any-return]
+        return np.tanh(self._solved(tuple(product.tolist())).llr[..., -1] / 2)
 
     @property
     def log_partition(self) -> Array:

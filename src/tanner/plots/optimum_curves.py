@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from tanner.exact.averages import Estimate
 from tanner.exact.entropy import EntropyCurve
 from tanner.exact.erasing import CheckErasing
+from tanner.inputs import InputError
 from tanner.plots import style
 from tanner.plots.error_rates import waterfall
-from tanner.simd import Array
+from tanner.plots.gexit_curves import entropy_bounds, maxwell
 from tanner.thresholds.gexit import Gexit
 
 _MOST_BARS = 40
@@ -29,7 +30,13 @@ def _mark_loss(ax: Axes, found: Any) -> None:
 
 
 def optimum_rates(found: Any, *, ax: Axes | None = None) -> Axes:
-    """The error rates in what `compare` returned. A bracket is shaded down to the ML bound."""
+    """The error rates in what `compare` returned. A bracket is shaded down to the ML bound.
+
+    >>> import tanner
+    >>> found = tanner.compare(tanner.code("regular:dv=3,dc=6,n=24"), ebn0=1, optimum="map", entropy=False)
+    >>> style.render(optimum_rates, found).axes[0].get_ylabel()
+    'Bit error rate'
+    """
     ax = style.axes(ax)
     _mark_loss(ax, found)
     bounded = sorted((point for point in found.optimum if point.ml_errors), key=lambda point: point.noise)
@@ -43,52 +50,63 @@ def optimum_rates(found: Any, *, ax: Axes | None = None) -> Axes:
     return waterfall(found.bp, found.optimum, ax=ax, labels=["BP", found.optimum_name], rates=found.rates)
 
 
-def _measured(ax: Axes, curve: EntropyCurve, values: Estimate, name: str) -> None:
-    x, label = curve.channel_entropy, f"{name}, n = {curve.n:,}"
+def _measured(ax: Axes, curve: EntropyCurve, values: Estimate) -> None:
+    x, color, label = curve.channel_entropy, style.GREEN, f"Exact MAP, n = {curve.n:,}"
     if len(x) <= _MOST_BARS:
-        ax.errorbar(x, values.mean, values.error, color=style.MAP, linestyle="", label=label, **_DOTS)
+        ax.errorbar(x, values.mean, values.error, color=color, linestyle="", label=label, zorder=3, **_DOTS)
     else:
-        ax.plot(x, values.mean, color=style.MAP, linewidth=1.2, label=label)
+        ax.plot(x, values.mean, color=color, linewidth=1.2, linestyle=(0, (4, 1.5)), label=label, zorder=3)
         band = values.mean - values.error, values.mean + values.error
-        ax.fill_between(x, *band, color=style.MAP, alpha=0.3, linewidth=0)
-    ax.set_xlim(0, 1)
-    ax.set_xlabel("Channel entropy, 1 − capacity")
-    style.legend(ax, loc="upper left")
+        ax.fill_between(x, *band, color=color, alpha=0.3, linewidth=0)
+    ax.set(xlim=(0, 1), xlabel=f"Channel entropy (bits), {curve.channel}")
+    ax.set_title(style.plain(curve.code), fontsize="medium")
+    # Without the thresholds' values, the legend fits beside the curves.
+    handles, labels = ax.get_legend_handles_labels()
+    short = [text if text.startswith("Exact") else text.partition(", ")[0] for text in labels]
+    style.legend(
+        ax,
+        handles=handles,
+        labels=short,
+        loc="upper left" if curve.rate < 0.6 else "best",
+        fontsize="x-small",
+    )
 
 
-def _to_the_corner(ensemble: Gexit, values: Array, last: float) -> tuple[Array, Array]:
-    return np.append(ensemble.channel_entropy, 1), np.append(values, last)
+def _check_channels(curve: EntropyCurve, ensemble: Gexit | None) -> None:
+    if ensemble and ensemble.limits.channel != curve.channel:
+        channels = f"{curve.channel}, but the ensemble's is for {ensemble.limits.channel}"
+        raise InputError(f"the code's curve is for {channels}")
 
 
 def map_gexit(curve: EntropyCurve, ensemble: Gexit | None = None, *, ax: Axes | None = None) -> Axes:
-    """A code's MAP GEXIT curve with its standard errors, over the BP curve in what `gexit` returned."""
-    ax = style.axes(ax)
-    if ensemble:
-        ax.plot(*_to_the_corner(ensemble, ensemble.normalised, 1), color=style.BP, label="BP, n → ∞")
-        if (bound := ensemble.limits.map_upper) is not None:
-            level = np.interp(bound, ensemble.noise, ensemble.channel_entropy)
-            ax.axvline(level, color=style.GREY, linestyle=":", linewidth=1, label="MAP threshold bound")
-    _measured(ax, curve, curve.normalised, "MAP")
-    ax.set_ylim(-0.02, 1.02)
-    ax.set_ylabel("Normalised GEXIT function")
+    """A code's MAP GEXIT curve with its standard errors, over the BP curve in what `gexit` returned.
+
+    >>> import tanner
+    >>> curve = tanner.entropy_curve(tanner.LDPCCode([[1, 1, 1]]))
+    >>> style.render(map_gexit, curve).axes[0].get_ylabel()
+    'Normalised GEXIT function'
+    """
+    _check_channels(curve, ensemble)
+    ax = maxwell(ensemble, ax=ax) if ensemble else style.axes(ax)
+    _measured(ax, curve, curve.normalised)
+    ax.set(ylabel="Normalised GEXIT function", ylim=(0, 1.02))
     return ax
 
 
 def conditional_entropy(
     curve: EntropyCurve, ensemble: Gexit | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """A code's H(X|Y) / n with its standard errors, over the bounds in what `gexit` returned."""
-    ax = style.axes(ax)
-    if ensemble:
-        gap = ensemble.entropy_upper[-1] - ensemble.entropy_lower[-1]
-        x, lower = _to_the_corner(ensemble, ensemble.entropy_lower, curve.rate)
-        _, upper = _to_the_corner(ensemble, ensemble.entropy_upper, curve.rate + gap)
-        ax.fill_between(x, lower, upper, color=style.BP, alpha=0.25, label="Bounds from BP, n → ∞")
-    ax.plot(
-        [0, 1 - curve.rate, 1], [0, 0, curve.rate], "--", color=style.SHANNON, linewidth=0.8, label="Shannon"
-    )
-    _measured(ax, curve, curve.entropy, "Exact")
-    ax.set_ylabel("$H(X|Y)\\,/\\,n$ (bits)")
+    """A code's H(X|Y) / n with its standard errors, over the bounds in what `gexit` returned.
+
+    >>> import tanner
+    >>> curve = tanner.entropy_curve(tanner.LDPCCode([[1, 1, 1]]))
+    >>> style.render(conditional_entropy, curve).axes[0].get_ylabel()
+    '$H(X|Y)/n$ (bits)'
+    """
+    _check_channels(curve, ensemble)
+    ax = entropy_bounds(ensemble, ax=ax) if ensemble else style.axes(ax)
+    _measured(ax, curve, curve.entropy)
+    ax.set(ylabel="$H(X|Y)/n$ (bits)", ylim=(0, max(ax.get_ylim()[1], 1.02 * curve.rate)))
     return ax
 
 
@@ -97,7 +115,7 @@ def comparison(found: Any, *, axes: Sequence[Axes] | None = None) -> list[Axes]:
 
     >>> import tanner
     >>> found = tanner.compare(tanner.code("regular:dv=3,dc=6,n=24"), ebn0=[1, 2], entropy=False)
-    >>> [ax.get_ylabel() for ax in comparison(found)]
+    >>> [ax.get_ylabel() for ax in style.render(comparison, found).axes]
     ['Frame error rate']
     """
     panels = style.panels(1, 3, axes) if found.entropy else style.panels(1, 1, axes, size=style.SIZE)
@@ -109,7 +127,13 @@ def comparison(found: Any, *, axes: Sequence[Axes] | None = None) -> list[Axes]:
 
 
 def returning_checks(erasing: CheckErasing, *, ax: Axes | None = None) -> Axes:
-    """The rise of a bit's mean magnetisation, in what `check_erasing` returned."""
+    """The rise of a bit's mean magnetisation, in what `check_erasing` returned.
+
+    >>> from tanner.exact import SpinGlass, check_erasing
+    >>> erasing = check_erasing(SpinGlass([[1, 1, 0], [0, 1, 1]], sigma=1), bit=0)
+    >>> style.render(returning_checks, erasing).axes[0].get_xlabel()
+    'Checks put back, layer by layer'
+    """
     ax = style.axes(ax)
     kinds = (
         (erasing.is_tree, style.BP, "A tree: BP is exact"),

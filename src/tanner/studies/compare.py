@@ -21,15 +21,17 @@ from tanner.exact.entropy import EntropyCurve
 from tanner.exact.reach import MAX_SECONDS, OutOfReach
 from tanner.inputs import InputError, one_of, whole_number
 from tanner.simulation.identity import describe
+from tanner.simulation.limits import Limits
 from tanner.simulation.results import Curve
 from tanner.simulation.sweep import simulate
 from tanner.studies.entropy import entropy_curve
-from tanner.studies.losses import Loss, losses
+from tanner.studies.losses import Loss, losses, quality
 
 PRACTICAL_SECONDS = 0.02
 """Unless asked for, exact decoding is used up to this estimate for a frame. Slower, it gives no curve."""
 _OSD_WORK = {3: 1e7, 2: 3e8}  # the most that each order may take by default
 _ENTROPY_SECONDS = 20
+_FRAMES_PAST_BP = 100
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -68,13 +70,13 @@ class Comparison:
         return "p" if self.bp.settings["channel"] in ("bsc", "bec") else "dB"
 
     def loss_text(self, loss: Loss) -> str:
-        """Such as `0.82 ± 0.05`, or for a bracket `0.82 to 1.10` or `at least 0.82`. It may be empty."""
-        digits = 2 if self.loss_unit == "dB" else 4
+        """Such as `0.82 ± 0.05`, which a bracket shows as `at least 0.82 ± 0.05` or `0.82 to 1.10 ± 0.05`."""
         if loss.loss is None:
             return ""
+        digits = 2 if self.loss_unit == "dB" else 4
         size = f"{loss.loss:.{digits}f}"
         if not self.is_exact:
-            return f"at least {size}" if loss.at_most is None else f"{size} to {loss.at_most:.{digits}f}"
+            size = f"at least {size}" if loss.at_most is None else f"{size} to {loss.at_most:.{digits}f}"
         return size if loss.error is None else f"{size} ± {loss.error:.{digits}f}"
 
     def summary(self) -> list[str]:
@@ -167,6 +169,24 @@ def _without_level(found: Comparison, noise: Noise) -> Comparison:
     return dataclasses.replace(found, bp=bp, optimum=optimum)
 
 
+def _pilot(bp: AnyDecoder, levels: list[Noise], errors: int | None, run: dict[str, Any]) -> Curve:
+    """BP alone, which is quick, to learn what error rates the comparison is about."""
+    unsaved: dict[str, Any] = {**run, "out": None, levels[0].kind: [noise.level for noise in levels]}
+    if (pilot := simulate(bp, errors=errors, **unsaved)).interrupted:
+        raise KeyboardInterrupt
+    return pilot
+
+
+def _useful_limits(pilot: Curve, optimum: Curve, noise: Noise) -> dict[str, float]:
+    """Far below BP's lowest error rate, the optimum's errors would cost minutes and change no loss."""
+    (here,) = (point for point in pilot if point.noise == noise.level)
+    most = Limits.of(pilot.settings["n"], None, None, None, None)
+    frames = max([_FRAMES_PAST_BP * here.frames, *(point.frames for point in pilot if point.frame_errors)])
+    if any(not point.frame_errors and quality(point) < quality(here) for point in optimum):
+        frames = here.frames
+    return {"max_frames": min(frames, most.frames), "max_seconds": most.seconds}
+
+
 def compare(
     decoder: Code | AnyDecoder,
     *,
@@ -191,7 +211,8 @@ def compare(
 ) -> Comparison:
     """Run BP and the optimum, or its bracket, on the same frames. Ctrl-C returns the finished levels.
 
-    Arguments not listed here are those of `simulate`. The limits apply to the optimum's points.
+    Arguments not listed here are those of `simulate`. The limits apply to the optimum's points. With none
+    given, a point also stops once it is far below all of BP's error rates.
 
     Args:
         decoder: The BP decoder, or a bare code.
@@ -212,7 +233,7 @@ def compare(
     seed = whole_number("seed", seed, 0, 2**62)
     samples = None if samples is None else whole_number("samples", samples, 2, 10**6)
     rival = _rival(bp, channel, optimum, osd)
-    found = Comparison(*(Curve((), describe(each, levels[0], seed)) for each in (bp, rival)))
+    found = Comparison(Curve((), describe(bp, levels[0], seed)), Curve((), describe(rival, levels[0], seed)))
     limits: dict[str, Any] = {
         "errors": errors,
         "frames": frames,
@@ -222,10 +243,15 @@ def compare(
     run: dict[str, Any] = {"channel": channel, "seed": seed, "jobs": jobs, "out": out, "scheduler": scheduler}
     error_free: list[Noise] = []
     try:
+        is_unlimited = frames is None and max_frames is None and max_seconds is None
+        pilot = _pilot(bp, levels, errors, run) if is_unlimited else None
         for noise in levels:
-            if any(noise.parameter < noisier.parameter for noisier in error_free):
+            is_skipped = any(noise.parameter < noisier.parameter for noisier in error_free)
+            if is_skipped or (pilot and noise.level in pilot.skipped):
                 found = _without_level(found, noise)
                 continue
+            if pilot:
+                limits |= _useful_limits(pilot, found.optimum, noise)
             run[noise.kind] = noise.level
             best = simulate(rival, **limits, **run)
             if best.interrupted or (plain := simulate(bp, frames=best[0].frames, **run)).interrupted:
@@ -233,7 +259,7 @@ def compare(
             found = _with_level(found, plain, best)
             if progress:
                 progress(found)
-            if not best[0].frame_errors and frames is None:
+            if not plain[0].frame_errors and frames is None:
                 error_free.append(noise)
         if entropy and found.is_exact and channel in CHANNELS:
             seconds = None if samples else max_seconds or _ENTROPY_SECONDS
