@@ -20,7 +20,7 @@ _POINTS = [
     ("qpsk", "awgn", "max-log", 3.8),
     *[
         (modulation, "awgn", demapper, ebn0)
-        for modulation, ebn0 in [("8psk", 6.6), ("16qam", 7.3), ("64qam", 11.15), ("256qam", 15.35)]
+        for modulation, ebn0 in [("8psk", 6.5), ("16qam", 7.15), ("64qam", 11.1), ("256qam", 15.4)]
         for demapper in ("exact", "max-log")
     ],
     ("16qam", "rayleigh", "max-log", 13.2),
@@ -38,7 +38,7 @@ def _workload(modulation, channel, demapper, ebn0):
         "dvbs2:n=16200,rate=8/9",
         _DECODER,
         {"ebn0": ebn0, "modulation": modulation, "demapper": demapper, "channel": channel},
-        f"{_FLAGS} --chn-type {channel.upper()} --mdm-max {'MAXSS' if demapper == 'exact' else 'MAX'}",
+        f"{_FLAGS} --chn-type {channel.upper()} --mdm-max {'MAXS' if demapper == 'exact' else 'MAX'}",
         prepare=write_points,
     )
 
