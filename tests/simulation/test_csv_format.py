@@ -90,6 +90,13 @@ def test_a_users_own_rows_and_columns_are_kept(run, out):
     assert table["frame_errors"][:3].tolist() == [40] * 3
 
 
+def test_a_whole_last_row_is_not_taken_for_a_torn_one(run, out):
+    curve = run(out=out)
+    resave(out, lambda rows: [*rows[:-1], [*rows[-1][:-1], ""]])
+    with pytest.warns(tanner.InputWarning, match="line 4: the counts were changed"):
+        assert tanner.read_results(out) == [curve]
+
+
 def test_changed_counts_are_read_but_never_resumed(run, out):
     run(out=out)
     resave(out, with_cell("total_iterations", "1.23457E+11"))

@@ -112,6 +112,8 @@ def _pack(experiment: Experiment) -> bytes:
 class Cluster:
     """The workers of a Dask scheduler. They may come and go: Dask runs a lost block again elsewhere."""
 
+    overhead_seconds = 0.005
+
     def __init__(self, experiment: Experiment, scheduler: Any) -> None:
         packed, self._dask = _pack(experiment), _distributed()
         self._is_own_client = not isinstance(scheduler, self._dask.Client)

@@ -218,7 +218,8 @@ def parse(text: str) -> Table:
     for line, cells in lines[len(lines) - len(body) :]:
         padded = cells + [""] * (len(header) - len(cells))
         ordered = ["" if place is None else padded[place] for place in (*places, *own_places)]
-        if line == lines[-1][0] and _is_torn(ordered):
+        is_whole = len(cells) >= len(header) and text.endswith("\n")
+        if line == lines[-1][0] and not is_whole and _is_torn(ordered):
             table.torn_line = line
         elif _name(ordered[0]) != COLUMNS[0]:  # joined files repeat the header
             try:

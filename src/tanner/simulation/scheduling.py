@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import math
 import time
 from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -19,6 +20,8 @@ _IN_FLIGHT = 2
 """Blocks for each worker: one runs while the next is on its way."""
 _LEAD = 64
 """How many blocks each worker may run ahead of a straggler."""
+_MARGIN = 4
+"""The frames handed out, as a multiple of those that the remaining errors are expected to take."""
 
 
 def _with_block(point: Point, block: Block, errors: int) -> Point:
@@ -46,35 +49,45 @@ class _Pipeline:
         self, experiment: Experiment, workers: Workers, noise: Noise, limits: Limits, first: int
     ) -> None:
         self._experiment, self._workers, self._noise, self._limits = experiment, workers, noise, limits
-        self._next_frame = first
+        self._first, self._next_frame, self._finished_frames = first, first, 0
         self._in_order: collections.deque[Future[Block]] = collections.deque()
         self._unfinished: set[Future[Block]] = set()
         self._latest: Block | None = None
 
-    def _block_size(self, point: Point, count: int) -> int:
+    def _block_size(self, to_errors: float, count: int) -> int:
         """Blocks grow towards a set time, and shrink as the point nears its end, so that all end together."""
         least, batch, limits = self._experiment.least_block, self._experiment.batch, self._limits
         if self._latest is None:
             return least
-        frames, seconds = int(self._latest.totals[FRAMES]), max(self._latest.seconds, 1e-9)
-        timely = frames * min(_GROWTH, min(self._workers.block_seconds, limits.seconds / 4) / seconds)
+        speed = int(self._latest.totals[FRAMES]) / max(self._latest.seconds, 1e-9)
+        timely = speed * min(self._workers.block_seconds, limits.seconds / 4)
+        to_frames = limits.frames - self._next_frame
+        share = to_frames / (_IN_FLIGHT * count)
         if least > 1:  # a vector decoder loses speed in batches that are short
-            timely = max(timely, min(_GROWTH * frames, batch))
-        to_errors = (limits.errors - point.frame_errors) * point.frames / (point.frame_errors + 1)
-        to_frames = max(batch, (limits.frames - self._next_frame) / count)
-        size = min(timely, to_errors / count, to_frames)
+            timely, share = max(timely, batch), max(share, batch)
+        # With smaller blocks than this, handing out the rest would take longer than running one.
+        worthwhile = 2 * math.sqrt(min(to_errors, to_frames) * speed * self._workers.overhead_seconds)
+        size = min(timely, _GROWTH * self._finished_frames, max(min(share, to_errors / count), worthwhile))
         unit = batch if size >= batch else least
         return max(1, int(size / unit)) * unit
 
-    def fill(self, point: Point, count: int) -> None:
-        limits, in_flight = self._limits, 1 if self._latest is None else _IN_FLIGHT
-        listed = KEPT_FAILURES if limits.is_exact else limits.errors - point.frame_errors
-        while (
-            self._next_frame < limits.frames
-            and len(self._unfinished) < in_flight * count
+    def _wants_more(self, point: Point, to_errors: float, count: int) -> bool:
+        unfinished_frames = self._next_frame - self._first - self._finished_frames
+        return (
+            self._next_frame < self._limits.frames
+            and len(self._unfinished) < (1 if self._latest is None else _IN_FLIGHT) * count
             and len(self._in_order) < _LEAD * count
-        ):
-            size = min(self._block_size(point, count), limits.frames - self._next_frame)
+            # A large cluster is filled only once blocks have grown, and only with frames likely to count.
+            and unfinished_frames < _GROWTH**2 * max(self._finished_frames, self._experiment.least_block)
+            and self._next_frame - point.frames <= _MARGIN * to_errors
+        )
+
+    def fill(self, point: Point, count: int) -> None:
+        limits, errors_left = self._limits, self._limits.errors - point.frame_errors
+        to_errors = errors_left * (point.frames or math.inf) / (point.frame_errors + 1)
+        listed = KEPT_FAILURES if limits.is_exact else errors_left
+        while self._wants_more(point, to_errors, count):
+            size = min(self._block_size(to_errors, count), limits.frames - self._next_frame)
             future = self._workers.submit(Task(self._noise, self._next_frame, size, listed))
             self._in_order.append(future)
             self._unfinished.add(future)
@@ -86,6 +99,7 @@ class _Pipeline:
         for future in finished:
             if future.exception() is None:
                 self._latest = future.result()
+                self._finished_frames += int(self._latest.totals[FRAMES])
 
     def next_block(self) -> Block | None:
         """The block that follows the frames counted, if it has finished."""

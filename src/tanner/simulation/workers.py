@@ -13,6 +13,9 @@ _PATIENCE_SECONDS = 0.3
 
 
 class Workers(Protocol):
+    overhead_seconds: float
+    """Roughly what it costs to hand out a block and take its result."""
+
     @property
     def block_seconds(self) -> float:
         """How long a block should take."""
@@ -33,7 +36,7 @@ def available_cores() -> int:
 class Threads:
     """Unlike a ThreadPoolExecutor's, these need not be waited for, so Ctrl-C does not wait for a kernel."""
 
-    block_seconds = 0.05
+    block_seconds, overhead_seconds = 0.05, 0.0002
 
     def __init__(self, experiment: Experiment, count: int) -> None:
         self._experiment = experiment
