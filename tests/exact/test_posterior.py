@@ -177,7 +177,7 @@ def test_long_erasure_patterns_meet_dense_elimination():
         undecided = erased.copy()
         undecided[places[pivots]] = np.bitwise_count(reduced[: len(pivots)]).sum(axis=1) > 1
         exact, ml = tanner.posterior(code, llr), tanner.ExactDecoder(code, "ml").decode(llr)
-        assert exact.entropy == pytest.approx(len(places) - len(pivots))
+        assert exact.entropy == len(places) - len(pivots)
         assert np.array_equal(exact.llr, np.where(undecided, 0, np.where(sent, -np.inf, np.inf)))
         assert not (h @ ml.codeword & 1).any() and (ml.codeword == sent)[~undecided].all()
         assert ml.converged == (not undecided.any())

@@ -58,6 +58,15 @@ def test_a_longer_code_is_bracketed_with_the_same_bp():
     assert {"BP", "BP + OSD-3", "ML bound"} <= {text.get_text() for text in legend.get_texts()}
 
 
+@pytest.mark.parametrize(
+    ("channel", "noise", "cause"), [("bec", {"p": 0.2}, "256 MB"), ("rayleigh", {"ebn0": 3}, "rayleigh")]
+)
+def test_error_rates_stand_without_an_entropy_curve(channel, noise, cause, monkeypatch):
+    monkeypatch.setattr("tanner.exact.erasure_order.dense_cost", lambda *sizes: -1)
+    found = tanner.compare(tanner.code(SHORT), channel=channel, frames=50, **noise)
+    assert found.entropy is None and found.bp[0].frames == 50 and cause in found.summary()[-1]
+
+
 def test_an_interrupt_keeps_the_finished_levels():
     def stop(found):
         raise KeyboardInterrupt

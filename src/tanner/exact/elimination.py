@@ -195,8 +195,8 @@ class Elimination:
         erased, ones = np.ascontiguousarray(llr == 0), np.ascontiguousarray(llr < 0).view(np.uint8)
         if cost := _solve(Peeler.of(*self._lists), posterior, erased, ones, nullity, self._max_seconds):
             raise refuse_dense(cost, self._max_seconds)
-        entropy = np.where(nullity < 0, np.nan, nullity * math.log(2))
-        return Marginals(posterior, entropy, entropy), ones
+        entropy = np.where(nullity < 0, np.nan, nullity)
+        return Marginals(posterior, entropy * math.log(2), entropy), ones
 
     def marginals(self, llr: Array, best: bool) -> Marginals:
         return self.solve(llr)[0]

@@ -82,7 +82,7 @@ def soft_rounds(
             else:
                 slopes = _flip_slope(exact.llr[:, sent] - llr, level)
             found[:, 0, index], found[:, 1, index] = (
-                exact.entropy / math.log(2) / len(sent),
+                exact.entropy / len(sent),
                 slopes.mean(axis=1),
             )
         yield found

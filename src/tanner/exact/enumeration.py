@@ -65,4 +65,5 @@ class Enumeration:
             if words.any():
                 logs[frames, value] = scipy.special.logsumexp(-excess[frames][:, words], axis=1)
         mean_excess = np.einsum("fw,fw->f", weights, np.minimum(excess, 1e3)) / total
-        return Marginals(logs[:, ::2] - logs[:, 1::2], np.log(total) - least, np.log(total) + mean_excess)
+        entropy = np.log2(total) + mean_excess / math.log(2)
+        return Marginals(logs[:, ::2] - logs[:, 1::2], np.log(total) - least, entropy)

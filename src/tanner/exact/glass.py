@@ -206,7 +206,7 @@ class Gibbs:
     @property
     def entropy(self) -> Array:
         """Of all the spins together, in bits."""
-        return self._marginals.entropy / math.log(2)
+        return self._marginals.entropy[()]
 
     def energy(self, spins: ArrayLike) -> Array:
         """The Hamiltonian of rows of ±1 spins. It is infinite where a hard check fails."""

@@ -24,7 +24,7 @@ class Marginals(NamedTuple):
     log_weight: Array
     """ln Σ exp(-cost) over the codewords. It is NaN if the certain bits fit no codeword."""
     entropy: Array
-    """In nats."""
+    """In bits, so that on erasures it is a whole number."""
 
     @classmethod
     def empty(cls, frames: int, columns: int) -> Self:

@@ -1,7 +1,6 @@
 """The exact posterior of a code's bits."""
 
 import dataclasses
-import math
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,5 +65,5 @@ def posterior(
     found = Solver(linear, method, max_seconds).marginals(columns)
     agreement = np.where(columns[:, linear.code.transmitted] < 0, -received, received)
     log_partition = found.log_weight - np.logaddexp(0, -agreement).sum(axis=1)
-    parts = reported(linear, found.llr), found.entropy / math.log(2), log_partition
+    parts = reported(linear, found.llr), found.entropy, log_partition
     return Posterior(*(part.reshape(leading + part.shape[1:])[()] for part in parts))

@@ -95,7 +95,9 @@ class MinimalTrellis:
         is_safe = np.isinf(costs) | (logs > growth[:, None, None] - _SAFE_RANGE)
         is_safe[:, self._always_zero, 1] = True
         mean_cost = np.einsum("fcb,fcb->f", sums / total[:, None, None], np.minimum(costs, 1e3))
-        found = Marginals(logs[..., 0] - logs[..., 1], np.log(total), np.log(total) + mean_cost)
+        found = Marginals(
+            logs[..., 0] - logs[..., 1], np.log(total), np.log2(total) + mean_cost / math.log(2)
+        )
         return found, is_safe.all(axis=(1, 2)) & (growth < _SAFE_RANGE) & (total > 0)
 
     def _best(self, costs: Array) -> tuple[Marginals, Array]:
@@ -119,7 +121,8 @@ class MinimalTrellis:
         gain, share = np.log1p(np.exp(-gap)), 1 / (1 + np.exp(gap))
         ours, theirs = entropy[frames, 0, likelier], entropy[frames, 0, 1 - likelier]
         log_weight = gain - big[frames, 0, likelier] * BIG_UNIT - small[frames, 0, likelier]
-        return Marginals(llr, log_weight, ours + gain + share * (np.minimum(gap, 1e3) + theirs - ours))
+        nats = ours + gain + share * (np.minimum(gap, 1e3) + theirs - ours)
+        return Marginals(llr, log_weight, nats / math.log(2))
 
 
 def _uninitialised(count: int, lanes: int) -> Vectors:

@@ -31,6 +31,7 @@ PRACTICAL_SECONDS = 0.02
 """Unless asked for, exact decoding is used up to this estimate for a frame. Slower, it gives no curve."""
 _OSD_WORK = {3: 1e7, 2: 3e8}  # the most that each order may take by default
 _ENTROPY_SECONDS = 20
+_SLOWEST_ENTROPY_FRAME = 0.2  # in seconds: beyond this, the samples are too few to trust their errors
 _FRAMES_PAST_BP = 100
 
 
@@ -45,6 +46,7 @@ class Comparison:
     ensemble: Any = None
     """Beside `entropy`, what `tanner.gexit` gives for the code's ensemble, if it has one."""
     interrupted: bool = False
+    why_no_entropy: str | None = None
 
     @property
     def is_exact(self) -> bool:
@@ -91,6 +93,8 @@ class Comparison:
             lines = [f"At {self.rates.upper()} {last.error_rate:.2g}, BP loses {size} against {rival}."]
         if not self.is_exact:
             lines.append(f"The optimum's FER lies between the ML bound and that of {self.optimum_name}.")
+        if self.why_no_entropy:
+            lines.append(f"There is no entropy curve: {self.why_no_entropy}.")
         if self.entropy and (area := self.entropy.area):
             lines.append(
                 f"The area under the MAP GEXIT curve is {area.mean:.3f} ± {area.error:.3f},"
@@ -145,11 +149,23 @@ def _usual_order(code: Code) -> int:
         raise OutOfReach(f"{reason}; compare it on the bec, or see its threshold") from None
 
 
-def _ensemble_curve(code: Code, channel: str) -> Any:
+def _with_entropy(found: Comparison, exact: ExactDecoder, samples: int | None, seconds: float) -> Comparison:
+    """Whatever keeps these curves from being made, the error rates stand."""
+    channel, seed = found.bp.settings["channel"], found.bp.settings["seed"]
+    if channel not in CHANNELS:
+        return dataclasses.replace(found, why_no_entropy=f"it is not measured on the {channel} channel")
+    if not samples and channel != "bec" and exact.seconds_per_frame() > _SLOWEST_ENTROPY_FRAME:
+        return dataclasses.replace(found, why_no_entropy="it is slow for this code, so ask for its samples")
     try:
-        return tanner.gexit(code, channel)
-    except InputError:
-        return None
+        curve = entropy_curve(
+            exact.code, channel, samples=samples, max_seconds=None if samples else seconds, seed=seed
+        )
+    except OutOfReach as reason:
+        return dataclasses.replace(found, why_no_entropy=str(reason))
+    try:
+        return dataclasses.replace(found, entropy=curve, ensemble=tanner.gexit(exact.code, channel))
+    except InputError:  # not every code has an ensemble with a GEXIT curve
+        return dataclasses.replace(found, entropy=curve)
 
 
 def _with_level(found: Comparison, bp: Curve, optimum: Curve) -> Comparison:
@@ -261,10 +277,8 @@ def compare(
                 progress(found)
             if not plain[0].frame_errors and frames is None:
                 error_free.append(noise)
-        if entropy and found.is_exact and channel in CHANNELS:
-            seconds = None if samples else max_seconds or _ENTROPY_SECONDS
-            curve = entropy_curve(bp.code, channel, samples=samples, max_seconds=seconds, seed=seed)
-            found = dataclasses.replace(found, entropy=curve, ensemble=_ensemble_curve(bp.code, channel))
+        if entropy and isinstance(rival, ExactDecoder):
+            found = _with_entropy(found, rival, samples, max_seconds or _ENTROPY_SECONDS)
     except KeyboardInterrupt:
         return dataclasses.replace(found, interrupted=True)
     return found
