@@ -1,7 +1,6 @@
 """LDPC simulations beside AFF3CT: the headline workloads, then others that nothing was tuned on."""
 
-import numpy as np
-
+import tanner
 from benchmarks.side_by_side import FAST, RANDOM, ZERO, Workload, main
 
 MATRIX = f"-C LDPC {FAST} --dec-h-path {{matrix}}"
@@ -15,12 +14,7 @@ QC = f"-C LDPC {FAST} -K {{k}} -N {{n}} --dec-h-path {{folder}}/h.qc"
 
 
 def write_qc(code, folder):
-    lifting = code.lifting
-    base = np.full((lifting.rows.blocks, lifting.columns.blocks), -1)
-    base[lifting.block_rows, lifting.block_columns] = lifting.shifts
-    sent = np.isin(np.arange(base.shape[1]) * lifting.z, code.transmitted).astype(int)
-    lines = [[*base.shape[::-1], lifting.z], [], *base.tolist(), [], sent.tolist()]
-    (folder / "h.qc").write_text("".join(" ".join(map(str, line)) + "\n" for line in lines))
+    tanner.export(code, folder / "h.qc")
 
 
 def min_sum(scale, precision="int8", iterations=20, **more):

@@ -1,6 +1,7 @@
 """The `tanner` command."""
 
-import importlib.util
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -19,8 +20,7 @@ _COMMANDS = (
     "simulate threshold gexit evolve exit design compare explain report plot info export encode decode"
 )
 for _name in _COMMANDS.split():
-    if importlib.util.find_spec(f"tanner.cli.{_name}"):
-        app.command()(pkgutil.resolve_name(f"tanner.cli.{_name}:{_name}"))
+    app.command()(pkgutil.resolve_name(f"tanner.cli.{_name}:{_name}"))
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,6 +45,8 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def main(arguments: list[str] | None = None) -> None:
     # Starting OpenBLAS's threads costs more than they save on tanner's small matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting Numba's objects at exit would take most of a second.
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -13,7 +13,7 @@ from typing import Any
 
 from tanner.codes.base import Code
 from tanner.formats.families import CONSTRUCTIONS, FAMILIES, Family
-from tanner.formats.matrices import read_matrix
+from tanner.formats.matrices import file_named, read_matrix
 from tanner.inputs import InputError, whole_number
 
 __all__ = ["FAMILIES", "Family", "build", "code", "is_spec"]
@@ -118,8 +118,10 @@ def build(spec: str, families: Mapping[str, Family]) -> Any:
 
 def is_spec(source: str, families: Mapping[str, Family]) -> bool:
     """Whether text names a family rather than a file. A single letter before a colon is a drive."""
-    looks_like_one = re.match(r"\s*\w[\w.-]+\s*:", source) or source.strip().lower() in families
-    return bool(looks_like_one) and not os.path.isfile(source)  # noqa: PTH113 (Path raises on a long name)
+    is_family = source.partition(":")[0].strip().lower() in families
+    looks_like_one = is_family or re.match(r"\s*\w[\w.-]+\s*:", source)
+    file = source if is_family else file_named(source)
+    return bool(looks_like_one) and not os.path.isfile(file)  # noqa: PTH113 (Path raises on a long name)
 
 
 def code(source: str | os.PathLike[str]) -> Code:
