@@ -70,8 +70,13 @@ def maxwell(curve: Gexit, *, ax: Axes | None = None) -> Axes:
             label=label,
         )
     _mark_limits(curve, ax, labelled=True)
+    if limits.uncoupled:
+        for name, noise in ("BP threshold", limits.uncoupled.bp), ("MAP upper bound", limits.uncoupled.map_upper):
+            marker = "v" if noise == limits.uncoupled.bp else "o"
+            entropy = _entropy_at(curve, noise or 0)
+            ax.plot(entropy, 0, marker, color=style.GREEN, clip_on=False, label=f"Uncoupled {name}")
     ax.set(ylabel="Normalised GEXIT function", ylim=(0, 1.02 * max(1, curve.normalised.max())))
-    style.legend(ax, loc="upper left" if limits.rate < 0.52 else "lower right", fontsize="x-small")
+    style.legend(ax, loc="upper left" if limits.rate < 0.38 else "center right", fontsize="x-small")
     return ax
 
 

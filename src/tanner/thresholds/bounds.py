@@ -69,8 +69,15 @@ def threshold_bounds(
             for _ in range(30):
                 state = each.step(state, bp)
             ends.append(solve(each, FixedPoint(lowest.entropy, bp, state), ceiling, _TOLERANCE))
-        lower, upper = min(ends[0].noise, bp), float(ends[1].noise + 10 * ends[1].scale * ends[1].residual)
-    for margin in (1e-4 if step < 0.05 or channel is BEC else 4e-4) * 4.0 ** np.arange(6):
-        if _succeeds(degraded, noise := float(lower - margin * (lower - floor))):
-            return noise, max(upper, bp)
-    return floor, max(upper, bp)
+        lower, stuck = min(ends[0].noise, bp), ends[1]
+        upper = max(min(float(stuck.noise + 10 * stuck.scale * stuck.residual), ceiling), bp)
+
+    def below(margin: float) -> float:
+        return float(lower - margin * (lower - floor))
+
+    margins = (1e-4 if step < 0.05 or channel is BEC else 4e-4) * 4.0 ** np.arange(6)
+    for margin in margins:
+        if _succeeds(degraded, below(margin)):
+            can_halve = margin > margins[0] and _succeeds(degraded, below(margin / 2))
+            return below(margin / 2 if can_halve else margin), upper
+    return floor, upper

@@ -122,7 +122,7 @@ class GraphCurve(Curve):
         self._scan_tolerance = self.tolerance if whole else 1e-4 if is_large else 1e-6
         self._points = 30 if is_large else 12 if graph.ports == 2 and not whole else 60
         # A chain has a dip for each position, and they are alike.
-        self.most_dips = 3 if graph.is_chain else None
+        self.most_dips = 3 if graph.uncoupled else None
         top = self.beyond(evolver.channel.noise_at(1 - 0.95 * graph.rate))
         if top.entropy < _LEAST_ENTROPY * 1e-3:
             raise InputError(PART_DECODES)
@@ -130,7 +130,7 @@ class GraphCurve(Curve):
         entropies = self._climb(12 if is_large else 30) if whole else []
         self.ceiling = self._solved[-1].noise
         self._descend([*entropies, *scan_entropies(top.entropy, self._points)])
-        if len(graph.checks.received) > 1 and not graph.is_chain:
+        if len(graph.checks.received) > 1 and not graph.uncoupled:
             while (stuck := self._hidden_fixed_point()) is not None:
                 self._switch_branch(stuck)
 

@@ -22,6 +22,7 @@ from tanner.thresholds.turbo_model import TurboModel
 from tanner.thresholds.turbo_sampling import Population
 
 _A_PRIORI = np.concatenate([[0, 0.005], np.arange(1, 40) / 40, [0.99, 0.997, 1]])
+_TURBO_BLOCKS = 6
 _DONE = 0.9999
 
 
@@ -76,21 +77,16 @@ def _graph_curves(evolver: Evolver, noise: float) -> Array:
 def _turbo_curves(model: TurboModel, channel: SymmetricChannel, noise: float, seed: int) -> Array:
     if channel is BEC:
         return 1 - np.transpose([turbo_erasure.transfer(model, 1 - each, noise) for each in _A_PRIORI])
-    population, entropies = Population(model, channel, seed), []
-    for information in _A_PRIORI:
+    population, entropies = Population(model, channel, seed), np.zeros((2, len(_A_PRIORI)))
+    priors = [sampling.quantiles(AWGN, AWGN.noise_at(1 - each)) * (each > 0) for each in _A_PRIORI]
+    for _ in range(_TURBO_BLOCKS):
         # The same draws at every point keep the curves smooth.
-        population.rng = np.random.default_rng(seed)
-        observed = population.observe(noise)
-        given = population.shuffled(sampling.quantiles(AWGN, AWGN.noise_at(1 - information))) * (
-            information > 0
-        )
-        systematic = population.shuffled(population.with_systematic(0 * population.second, observed))
-        outputs = (
-            population.decode(0, observed, given + observed[:, 0]),
-            population.decode(1, observed, given + systematic),
-        )
-        entropies.append([sampling.mean_entropy(each) for each in outputs])
-    return 1 - np.transpose(entropies)
+        observed, ranks = population.observe(noise), population.shuffled(np.arange(len(priors[0])))
+        in_random_order = population.shuffled(population.with_systematic(population.second, observed))
+        for encoder, systematic in enumerate((observed[:, 0], in_random_order)):
+            outputs = (population.decode(encoder, observed, prior[ranks] + systematic) for prior in priors)
+            entropies[encoder] += [sampling.mean_entropy(each) for each in outputs]
+    return 1 - entropies / _TURBO_BLOCKS
 
 
 def _half_iterations(
@@ -140,7 +136,7 @@ def exit_chart(
     iterations, model = whole_number("iterations", iterations, 0, 2000), subject.model
     if not isinstance(model, Graph):
         halves, curves = ("decoder 1", "decoder 2"), _turbo_curves(model, family, level, seed)
-    elif model.is_chain:
+    elif model.uncoupled:
         raise InputError(
             "a coupled chain decodes as a wave, which an EXIT chart cannot show: use its GEXIT curve"
         )

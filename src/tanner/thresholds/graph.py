@@ -64,19 +64,24 @@ class Graph:
     message: Array | None
     """The message bits in each class, per bit sent, if they are named."""
     description: str
-    is_chain: bool = False
+    uncoupled: Ensemble | None = None
+    """The regular ensemble that a coupled chain is made of."""
 
-    @property
+    @functools.cached_property
     def rate(self) -> float:
-        return float(self.bits.weight @ self.shares.sum(1) - self.checks.weight.sum())
+        """The unknown bits less the checks, per bit sent. A check on known bits alone does not count."""
+        unknown = self.shares.sum(1)
+        known = np.maximum(1 - self.bits.mix @ unknown[self.bits.node], 1e-300)
+        is_idle = np.exp(self.checks.totals(np.log(known)))
+        return float(self.bits.weight @ unknown - self.checks.weight @ (1 - is_idle))
 
     @property
     def ports(self) -> int:
         return len(self.bits.node) + len(self.checks.node)
 
 
-def _all_sent(bits: Side, checks: Side, description: str, is_chain: bool = False) -> Graph:
-    return Graph(bits, checks, np.array([1]), np.ones((len(bits.weight), 1)), None, description, is_chain)
+def _all_sent(bits: Side, checks: Side, description: str, uncoupled: Ensemble | None = None) -> Graph:
+    return Graph(bits, checks, np.array([1]), np.ones((len(bits.weight), 1)), None, description, uncoupled)
 
 
 def degree_graph(ensemble: Ensemble) -> Graph:
@@ -149,8 +154,9 @@ def protograph_graph(ensemble: ProtographEnsemble | CoupledEnsemble) -> Graph:
 
 
 def chain_graph(chain: CoupledEnsemble) -> Graph:
+    uncoupled = Ensemble.regular(chain.dv, chain.dc)
     if chain.w is None:
-        return dataclasses.replace(protograph_graph(chain), is_chain=True)
+        return dataclasses.replace(protograph_graph(chain), uncoupled=uncoupled)
     length, reach = chain.positions, chain.positions + chain.w - 1
     ahead = np.arange(reach)[:, None] - np.arange(length)
     window = ((ahead >= 0) & (ahead < chain.w)) / chain.w
@@ -161,4 +167,4 @@ def chain_graph(chain: CoupledEnsemble) -> Graph:
             (chain.dc, reach, chain.dv / chain.dc, window.T),
         )
     )
-    return _all_sent(bits, checks, chain.name, is_chain=True)
+    return _all_sent(bits, checks, chain.name, uncoupled)

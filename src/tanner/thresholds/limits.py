@@ -61,7 +61,9 @@ def _checked_area(curve: GraphCurve, area: FixedPoint) -> Found:
 
 
 def _capped(bp: Found, stability: float | None) -> Found:
-    return Found(stability, _LEAST_ERROR) if stability is not None and stability <= bp.noise else bp
+    if stability is None or stability > bp.noise:
+        return bp
+    return Found(stability, max(stability - (bp.noise - bp.error), _LEAST_ERROR))
 
 
 def _landmarks(curve: Curve) -> tuple[FixedPoint, FixedPoint | None]:
@@ -132,6 +134,7 @@ def concluded(subject: Subject, channel: SymmetricChannel, findings: Findings) -
         "stability": findings.stability,
     }
     in_decibels = {f"{name}_ebn0": decibels(channel, noise, subject.rate) for name, noise in limits.items()}
+    uncoupled = subject.model.uncoupled if isinstance(subject.model, Graph) else None
     return Threshold(
         name=subject.name,
         ensemble=subject.model.description,
@@ -144,6 +147,7 @@ def concluded(subject: Subject, channel: SymmetricChannel, findings: Findings) -
         bp_bounds=findings.bounds,
         map_upper_error=area and area.error,
         map_reason=reason,
+        uncoupled=uncoupled and threshold(uncoupled, channel),
         **limits,  # type: ignore[arg-type]
         **in_decibels,
     )

@@ -44,6 +44,8 @@ class Threshold:
     map_upper_ebn0: float | None
     shannon_ebn0: float | None
     stability_ebn0: float | None
+    uncoupled: "Threshold | None" = None
+    """For a coupled chain, the limits of the regular ensemble that it is made of."""
 
     @property
     def gaps(self) -> dict[str, float | None]:
@@ -97,6 +99,11 @@ class Threshold:
         elif self.method == "sampling":
             low, high = self.bp - self.bp_error, self.bp + self.bp_error
             notes.append(f"The BP threshold is sampled: its 95% interval is {low:.4f} to {high:.4f}.")
+        if alone := self.uncoupled:
+            notes.append(
+                f"Uncoupled, the BP threshold is {alone.bp:.6f}, and the MAP bound, which that of long chains"
+                f" nears, is {alone.map_upper:.6f}."
+            )
         if self.map_reason:
             notes.append(f"There is no MAP bound: {self.map_reason}.")
         return ["", *notes] if notes else []

@@ -8,16 +8,17 @@ from scipy.special import expit, logit
 
 from tanner.simd import Array
 from tanner.thresholds import sampling
-from tanner.thresholds.bcjr import LANES, extrinsics
+from tanner.thresholds.bcjr import LANES, LARGEST_LLR, extrinsics
 from tanner.thresholds.channels import SymmetricChannel
 from tanner.thresholds.turbo_model import TurboModel
 
 _STEPS = 4096
 _MARGIN = 192
 """The ends of a block, where the state is known, are left out."""
-_SCAN_LOGITS = np.arange(2.5, -4.6, -0.5)
-_PROPORTIONAL_GAIN, _INTEGRAL_GAIN = 0.25, 0.1
-_BATCH = 10
+_SCAN_LOGITS = np.arange(4.2, -4.3, -0.6)
+_GAIN = 0.5
+_NUDGE = 0.1
+_BATCH = 7
 
 
 class Population:
@@ -50,27 +51,47 @@ class Population:
         self.passed = self.with_systematic(self.first, observed)
         self.second = self.decode(1, observed, self.shuffled(self.passed))
 
+    def bring_to(self, entropy: float) -> None:
+        """Erase some of decoder 2's messages, or make some perfect, so that they have this entropy."""
+        now = sampling.mean_entropy(self.second)
+        share, value = ((entropy - now) / (1 - now), 0) if now < entropy else (1 - entropy / now, LARGEST_LLR)
+        self.second = self.second.copy()
+        self.second[: round(share * len(self.second))] = value
+
 
 class _Regulator:
-    """Steers the noise to hold the population's entropy. The mean noise is then a fixed point's."""
+    """Finds the noise at which an iteration returns the entropy that it was given."""
 
     def __init__(self, population: Population) -> None:
-        self.population = population
-        self.setting = float(logit(1 - population.model.rate))
-        self._settings = self.setting + np.linspace(-8, 3, 45)
+        self.population, self._setting = population, float(logit(1 - population.model.rate))
+        self._settings = self._setting + np.linspace(-8, 3, 45)
         self._noises = [population.channel.noise_at(float(entropy)) for entropy in expit(self._settings)]
 
+    def _noise(self, setting: float) -> float:
+        """A setting is the logit of the channel's entropy."""
+        return float(np.interp(setting, self._settings, self._noises))
+
+    def _level_after(self, target: float, setting: float) -> float:
+        self.population.bring_to(float(expit(target)))
+        self.population.iterate(self._noise(setting))
+        return float(logit(np.clip(sampling.mean_entropy(self.population.second), 1e-6, 1 - 1e-6)))
+
+    def _response(self, target: float) -> float:
+        """How strongly the level follows the setting, from two iterations on the same random numbers."""
+        population = self.population
+        before, generator = population.second, population.rng.bit_generator.state
+        nudged = self._level_after(target, self._setting + _NUDGE)
+        population.second, population.rng.bit_generator.state = before, generator
+        return max((nudged - self._level_after(target, self._setting)) / _NUDGE, 1.5)
+
     def hold(self, target: float, iterations: int) -> Array:
-        """The noise in each iteration, and the logit of the entropy that it met."""
-        record = []
+        """An estimate of the noise from each iteration, at the entropy whose logit is `target`."""
+        response, estimates = self._response(target), []
         for _ in range(iterations):
-            level = float(logit(np.clip(sampling.mean_entropy(self.population.second), 1e-6, 1 - 1e-6)))
-            error = float(np.clip(target - level, -2, 2))
-            self.setting = float(np.clip(self.setting + _INTEGRAL_GAIN * error, *self._settings[[0, -1]]))
-            noise = float(np.interp(self.setting + _PROPORTIONAL_GAIN * error, self._settings, self._noises))
-            self.population.iterate(noise)
-            record.append((noise, level))
-        return np.array(record)
+            push = float(np.clip(target - self._level_after(target, self._setting), -3, 3)) / response
+            estimates.append(self._noise(self._setting + push))
+            self._setting = float(np.clip(self._setting + _GAIN * push, *self._settings[[0, -1]]))
+        return np.array(estimates)
 
 
 class Estimate(NamedTuple):
@@ -80,23 +101,16 @@ class Estimate(NamedTuple):
 
 
 def lowest_fixed_point(model: TurboModel, channel: SymmetricChannel, seed: int) -> Estimate:
-    """Scan the extended BP curve roughly, then fit a parabola to long runs around its lowest point."""
-    regulator = _Regulator(population := Population(model, channel, seed))
-    regulator.hold(_SCAN_LOGITS[0], 6)
-    noises, states = [], []
-    for target in _SCAN_LOGITS:
-        noises.append(regulator.hold(target, 10)[4:, 0].mean())
-        states.append((population.second, regulator.setting))
+    """Scan the extended BP curve roughly, then fit a cubic to long runs around its lowest point."""
+    regulator = _Regulator(Population(model, channel, seed))
+    regulator.hold(_SCAN_LOGITS[0], 4)
+    noises = [regulator.hold(target, 6)[3:].mean() for target in _SCAN_LOGITS]
     smoothed = np.convolve(np.pad(noises, 1, "edge"), [0.25, 0.5, 0.25], "valid")
-    centre = int(np.clip(smoothed.argmin(), 1, len(noises) - 2))
-    population.second, regulator.setting = states[centre - 1]
-    batches = []
-    for target in _SCAN_LOGITS[centre] + np.linspace(0.6, -0.6, 5):
-        regulator.hold(target, 8)
-        batches.append(regulator.hold(target, 4 * _BATCH).reshape(-1, _BATCH, 2).mean(1))
-    means, levels = np.concatenate(batches).T
-    parabola, covariance = np.polyfit(levels, means, 2, cov=True)
-    powers = np.vander(np.linspace(levels.min(), levels.max(), 101), 3)
-    lowest = powers[np.argmin(powers @ parabola)]
-    # Student's t for the 17 degrees of freedom that 20 batches leave.
-    return Estimate(float(lowest @ parabola), 2.11 * math.sqrt(lowest @ covariance @ lowest))
+    targets = _SCAN_LOGITS[np.clip(smoothed.argmin(), 1, len(noises) - 2)] + np.linspace(-0.75, 0.75, 6)
+    regulator.hold(targets[0], 6)
+    batches = [regulator.hold(target, 5 * _BATCH).reshape(5, -1)[1:].mean(1) for target in targets]
+    cubic, covariance = np.polyfit(np.repeat(targets, 4), np.concatenate(batches), 3, cov=True)
+    powers = np.vander(np.linspace(targets[0], targets[-1], 101), 4)
+    lowest = powers[np.argmin(powers @ cubic)]
+    # Student's t for the 20 degrees of freedom that 24 batches leave.
+    return Estimate(float(lowest @ cubic), 2.09 * math.sqrt(lowest @ covariance @ lowest))
