@@ -36,7 +36,7 @@ def design(
         if out:
             write_ensemble(ensemble, out.expanduser())
         if plot:
-            shared.draw(plot, "gexit_curves:maxwell", tanner.gexit(ensemble, channel))
+            shared.draw(plot, "maxwell", tanner.gexit(ensemble, channel))
     if as_json:
         print_json(best.to_dict())
         return

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import csv
-import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from tanner.cli import options
+import tanner
 from tanner.cli.output import announcing_compilation, print_json
 from tanner.inputs import InputError
 
@@ -54,10 +53,6 @@ def chosen(source: str | None, lambda_: str | None, rho: str | None, nodes: bool
     )
 
 
-def noise(**stated: str | None) -> dict[str, Any]:
-    return options.noise(**stated)
-
-
 @contextlib.contextmanager
 def working(
     plot: Path | None,
@@ -78,11 +73,10 @@ def working(
 
 
 def draw(plot: Path | None, figure: str, result: object) -> None:
-    """`figure` is `module:function` within tanner.plots."""
     if plot:
         from tanner.plots import style
 
-        style.write(plot, pkgutil.resolve_name(f"tanner.plots.{figure}"), result)
+        style.write(plot, getattr(tanner.plots, figure), result)
 
 
 def save(out: Path | None, facts: Mapping[str, Any], columns: Mapping[str, Any]) -> None:

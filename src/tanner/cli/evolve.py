@@ -1,9 +1,10 @@
 """`tanner evolve`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+import tanner
 from tanner.cli import ensemble_options as shared
 from tanner.cli import options
 from tanner.cli.output import print_json
@@ -27,13 +28,11 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Follow density evolution at one noise level: the error rates after each iteration."""
-    from tanner.thresholds.evolution import density_evolution
-
-    stated = shared.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    stated: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
     with shared.working(plot, out, source):
         ensemble = shared.chosen(source, lambda_, rho, nodes)
-        run = density_evolution(ensemble, channel, iterations=iterations, seed=seed, **stated)
-    shared.draw(plot, "convergence:evolution", run)
+        run = tanner.density_evolution(ensemble, channel, iterations=iterations, seed=seed, **stated)
+    shared.draw(plot, "evolution", run)
     left_out = () if densities else ("llr", "message_density", "posterior_density")
     facts = {name: value for name, value in run.to_dict().items() if name not in left_out}
     columns = {"iteration": range(iterations + 1)}

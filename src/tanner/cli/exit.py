@@ -1,9 +1,10 @@
 """`tanner exit`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+import tanner
 from tanner.cli import ensemble_options as shared
 from tanner.cli import options
 from tanner.cli.output import print_json
@@ -26,13 +27,11 @@ def exit(
     as_json: options.Json = False,
 ) -> None:
     """Compute the EXIT chart at one noise level, with a simulated trajectory."""
-    from tanner.thresholds.exit import exit_chart
-
-    stated = shared.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    stated: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
     with shared.working(plot, out, source):
         ensemble = shared.chosen(source, lambda_, rho, nodes)
-        chart = exit_chart(ensemble, channel, iterations=iterations, seed=seed, **stated)
-    shared.draw(plot, "convergence:exit_chart", chart)
+        chart = tanner.exit_chart(ensemble, channel, iterations=iterations, seed=seed, **stated)
+    shared.draw(plot, "exit_chart", chart)
     facts = chart.to_dict()
     columns = dict(
         zip(

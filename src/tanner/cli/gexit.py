@@ -1,6 +1,6 @@
 """`tanner gexit`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -28,14 +28,14 @@ def gexit(
     as_json: options.Json = False,
 ) -> None:
     """Compute the GEXIT curve and the bounds on H(X|Y)/N, and draw the Maxwell construction."""
-    stated = shared.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
+    stated: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
     with shared.working(plot, out, source):
         ensemble = shared.chosen(source, lambda_, rho, nodes)
         curve = tanner.gexit(ensemble, channel, **stated)
         if plot:
             shared.draw(
                 plot,
-                "gexit_curves:gexit_summary",
+                "gexit_summary",
                 tanner.gexit(ensemble, channel) if any(stated.values()) else curve,
             )
     facts = curve.to_dict()

@@ -28,13 +28,9 @@ def threshold(
         ensemble = shared.chosen(source, lambda_, rho, nodes)
         limits = tanner.threshold(ensemble, channel, bounds=bounds, seed=seed)
         if plot and limits.method == "sampling":
-            from tanner.thresholds.exit import exit_chart
-
-            shared.draw(
-                plot, "convergence:exit_chart", exit_chart(ensemble, channel, noise=limits.bp, seed=seed)
-            )
+            shared.draw(plot, "exit_chart", tanner.exit_chart(ensemble, channel, noise=limits.bp, seed=seed))
         elif plot:
-            shared.draw(plot, "gexit_curves:maxwell", tanner.gexit(ensemble, channel))
+            shared.draw(plot, "maxwell", tanner.gexit(ensemble, channel))
     if as_json:
         print_json(limits.to_dict())
     else:

@@ -112,6 +112,15 @@ def code_or_ensemble(source: str | os.PathLike[str], *, nodes: bool = False) -> 
 
 
 def write_ensemble(ensemble: Ensemble, path: str | os.PathLike[str]) -> None:
-    """Save the edge fractions as JSON, which `ensemble`, `threshold` and the constructions read."""
+    """Save the edge fractions as JSON, which `ensemble`, `threshold` and the constructions read.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_ensemble(Ensemble.regular(3, 6), f"{folder}/mine.json")
+    ...     ensemble(f"{folder}/mine.json")
+    <Ensemble mine.json: rate 0.5>
+    """
+    if not isinstance(ensemble, Ensemble):
+        raise InputError(f"only degree fractions are saved, not a {type(ensemble).__name__}")
     with naming(file := Path(path)):
         file.write_text(json.dumps(ensemble.to_dict(), indent=2) + "\n", encoding="utf-8")

@@ -26,8 +26,7 @@ def exit_chart(chart: ExitChart, *, ax: Axes | None = None) -> Axes:
     """The two transfer curves, and the staircase of a simulated frame between them.
 
     >>> import tanner
-    >>> from tanner.thresholds import exit
-    >>> chart = exit.exit_chart(tanner.Ensemble.regular(3, 6), "bec", p=0.4, iterations=2)
+    >>> chart = tanner.exit_chart(tanner.Ensemble.regular(3, 6), "bec", p=0.4, iterations=2)
     >>> len(style.render(exit_chart, chart).axes[0].lines)
     3
     """
@@ -49,8 +48,7 @@ def exit_chart(chart: ExitChart, *, ax: Axes | None = None) -> Axes:
 def error_by_iteration(run: Evolution, *, ax: Axes | None = None) -> Axes:
     """The error rates of the bits and of the messages after each iteration.
 
-    >>> from tanner import Ensemble
-    >>> from tanner.thresholds.evolution import density_evolution
+    >>> from tanner import Ensemble, density_evolution
     >>> run = density_evolution(Ensemble.regular(3, 6), "bec", p=0.4)
     >>> style.render(error_by_iteration, run).axes[0].get_yscale()
     'log'
@@ -69,8 +67,7 @@ def error_by_iteration(run: Evolution, *, ax: Axes | None = None) -> Axes:
 def densities(run: Evolution, *, ax: Axes | None = None) -> Axes:
     """The density of the messages after a few of the iterations. Mass at infinity is not shown.
 
-    >>> from tanner import Ensemble
-    >>> from tanner.thresholds.evolution import density_evolution
+    >>> from tanner import Ensemble, density_evolution
     >>> run = density_evolution(Ensemble.regular(3, 6), "bec", p=0.4)
     >>> style.render(densities, run).axes[0].get_xlabel()
     'LLR'
@@ -90,8 +87,7 @@ def densities(run: Evolution, *, ax: Axes | None = None) -> Axes:
 def evolution(run: Evolution, *, axes: Sequence[Axes] | None = None) -> list[Axes]:
     """`error_by_iteration` beside `densities`.
 
-    >>> from tanner import Ensemble
-    >>> from tanner.thresholds.evolution import density_evolution
+    >>> from tanner import Ensemble, density_evolution
     >>> len(style.render(evolution, density_evolution(Ensemble.regular(3, 6), "bec", p=0.4)).axes)
     2
     """

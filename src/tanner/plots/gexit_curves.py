@@ -71,7 +71,10 @@ def maxwell(curve: Gexit, *, ax: Axes | None = None) -> Axes:
         )
     _mark_limits(curve, ax, labelled=True)
     if limits.uncoupled:
-        for name, noise in ("BP threshold", limits.uncoupled.bp), ("MAP upper bound", limits.uncoupled.map_upper):
+        for name, noise in (
+            ("BP threshold", limits.uncoupled.bp),
+            ("MAP upper bound", limits.uncoupled.map_upper),
+        ):
             marker = "v" if noise == limits.uncoupled.bp else "o"
             entropy = _entropy_at(curve, noise or 0)
             ax.plot(entropy, 0, marker, color=style.GREEN, clip_on=False, label=f"Uncoupled {name}")

@@ -37,7 +37,7 @@ class SymmetricChannel:
             An LLR may be infinite.
         noise_range: The least and the most noise to try.
 
-    >>> from tanner.thresholds.capacity import shannon_limit
+    >>> from tanner import shannon_limit
     >>> def erasures_and_flips(noise):
     ...     llr = np.log(0.99 / 0.01)
     ...     return [0, llr, -llr], [noise, 0.99 * (1 - noise), 0.01 * (1 - noise)]
@@ -144,13 +144,13 @@ class SymmetricChannel:
 
 
 def _gaussian(llr: Array, sigma: float) -> Array:
-    return sigma / math.sqrt(8 * math.pi) * np.exp(-((llr * sigma - 2 / sigma) ** 2) / 8)  # type: ignore[no-any-return]
+    return sigma / math.sqrt(8 * math.pi) * np.exp(-((llr * sigma - 2 / sigma) ** 2) / 8)
 
 
 def _rayleigh(llr: Array, sigma: float) -> Array:
     """With a gain of mean square 1 that the receiver knows, the LLR is two-sided exponential."""
     root = math.sqrt(1 + 2 * sigma**2)
-    return sigma**2 / (2 * root) * np.exp((llr - root * np.abs(llr)) / 2)  # type: ignore[no-any-return]
+    return sigma**2 / (2 * root) * np.exp((llr - root * np.abs(llr)) / 2)
 
 
 def _flips(p: float) -> tuple[ArrayLike, ArrayLike]:

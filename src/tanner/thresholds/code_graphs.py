@@ -36,7 +36,7 @@ def _pruned(
 ) -> tuple[sparse.coo_array, Array, Array | None]:
     """Without the known columns, or the checks that an unsent parity bit of degree 1 makes useless."""
     is_idle = (shares @ (repeats == 0) == 1) & (True if message is None else message == 0)
-    columns, rows = shares.any(1), np.ones(base.shape[0], bool)
+    columns, rows = shares.sum(1) > 0, np.ones(base.shape[0], bool)
     while (leaves := columns & is_idle & (rows.astype(np.int64) @ base == 1)).any():
         has_leaf = base @ leaves.astype(np.int64)
         if (has_leaf[rows] > 1).any():

@@ -33,6 +33,8 @@ _EVERY_DEGREE_TO = 40
 
 @dataclasses.dataclass(frozen=True)
 class Design:
+    """An optimised ensemble, with its thresholds."""
+
     ensemble: Ensemble
     limits: Threshold
 
@@ -114,20 +116,17 @@ class _Search:
         (rows, limits), radius, count = self._constraints(now), 0.1, len(self.degrees)
         for _ in range(_MOST_STEPS):
             bounds = [*((max(-each, -radius), radius) for each in now.fractions), (None, None)]
-            step = linprog(-np.eye(count + 1)[-1], rows, limits, [[1] * count + [0]], [0], bounds)
-            if not step.success or step.x[-1] < _LEAST_GAIN:
+            step = linprog(-np.eye(count + 1)[-1], rows, limits, [[1] * count + [0]], [0], bounds).x
+            if step is None or step[-1] < _LEAST_GAIN:
                 break
-            moved = np.maximum(now.fractions + step.x[:-1], 0)
+            moved = now.fractions + step[:-1]
             moved[moved < 1e-9] = 0
             tried = self.trial(moved / moved.sum(), now)
-            achieved = (tried.threshold - now.threshold) / self.unit / step.x[-1]
-            radius = (
-                min(2 * radius, 0.2)
-                if achieved > 0.7
-                else radius
-                if achieved > 0.2
-                else np.abs(step.x[:-1]).max() / 3
-            )
+            achieved = (tried.threshold - now.threshold) / self.unit / step[-1]
+            if achieved > 0.7:
+                radius = min(2 * radius, 0.2)
+            elif achieved < 0.2:
+                radius = np.abs(step[:-1]).max() / 3
             if achieved > 0:
                 now = tried
                 rows, limits = self._constraints(now)

@@ -61,7 +61,7 @@ class ExitChart:
         return tanner.plots.preview("EXIT chart", tanner.plots.exit_chart, self)
 
 
-def _graph_curves(evolver: Evolver, noise: float) -> Array:
+def _graph_entropies(evolver: Evolver, noise: float) -> Array:
     graph, lattice = evolver.graph, evolver.lattice
     prior = BEC if evolver.channel is BEC else AWGN
     entropies = []
@@ -71,12 +71,12 @@ def _graph_curves(evolver: Evolver, noise: float) -> Array:
         to_bits = evolver.from_checks(np.tile(given, (len(graph.checks.received), 1)))
         sent = (to_checks, graph.checks.received), (to_bits, graph.bits.received)
         entropies.append([np.average(each @ lattice.entropy, weights=edges) for each, edges in sent])
-    return 1 - np.transpose(entropies)
+    return np.transpose(entropies)
 
 
-def _turbo_curves(model: TurboModel, channel: SymmetricChannel, noise: float, seed: int) -> Array:
+def _turbo_entropies(model: TurboModel, channel: SymmetricChannel, noise: float, seed: int) -> Array:
     if channel is BEC:
-        return 1 - np.transpose([turbo_erasure.transfer(model, 1 - each, noise) for each in _A_PRIORI])
+        return np.transpose([turbo_erasure.transfer(model, 1 - each, noise) for each in _A_PRIORI])
     population, entropies = Population(model, channel, seed), np.zeros((2, len(_A_PRIORI)))
     priors = [sampling.quantiles(AWGN, AWGN.noise_at(1 - each)) * (each > 0) for each in _A_PRIORI]
     for _ in range(_TURBO_BLOCKS):
@@ -86,19 +86,16 @@ def _turbo_curves(model: TurboModel, channel: SymmetricChannel, noise: float, se
         for encoder, systematic in enumerate((observed[:, 0], in_random_order)):
             outputs = (population.decode(encoder, observed, prior[ranks] + systematic) for prior in priors)
             entropies[encoder] += [sampling.mean_entropy(each) for each in outputs]
-    return 1 - entropies / _TURBO_BLOCKS
+    return entropies / _TURBO_BLOCKS
 
 
 def _half_iterations(
     source: object, model: Model, values: Array, rng: np.random.Generator
 ) -> Iterator[float]:
     if isinstance(model, Graph):
-        is_code = isinstance(source, LDPCCode)
-        return (
-            trajectories.of_ldpc_code(source, values, rng)
-            if is_code
-            else trajectories.of_graph(model, values, rng)
-        )  # type: ignore[arg-type]
+        if isinstance(source, LDPCCode):
+            return trajectories.of_ldpc_code(source, values, rng)
+        return trajectories.of_graph(model, values, rng)
     if isinstance(source, TurboCode):
         return trajectories.of_turbo_code(source, model, values, rng)
     return trajectories.of_turbo_model(model, values, rng)
@@ -135,13 +132,13 @@ def exit_chart(
     level = one_noise(family, subject.rate, ebn0=ebn0, esn0=esn0, sigma=sigma, p=p, noise=noise)
     iterations, model = whole_number("iterations", iterations, 0, 2000), subject.model
     if not isinstance(model, Graph):
-        halves, curves = ("decoder 1", "decoder 2"), _turbo_curves(model, family, level, seed)
+        halves, entropies = ("decoder 1", "decoder 2"), _turbo_entropies(model, family, level, seed)
     elif model.uncoupled:
         raise InputError(
             "a coupled chain decodes as a wave, which an EXIT chart cannot show: use its GEXIT curve"
         )
     else:
-        halves, curves = ("bits", "checks"), _graph_curves(Evolver(model, family), level)
+        halves, entropies = ("bits", "checks"), _graph_entropies(Evolver(model, family), level)
     frame = _half_iterations(ensemble, model, sampling.quantiles(family, level), np.random.default_rng(seed))
     return ExitChart(
         subject.name,
@@ -152,7 +149,7 @@ def exit_chart(
         decibels(family, level, subject.rate),
         halves,
         _A_PRIORI.copy(),
-        curves[0].clip(0, 1),
-        curves[1].clip(0, 1),
+        1 - entropies[0].clip(0, 1),
+        1 - entropies[1].clip(0, 1),
         _staircase(frame, iterations),
     )

@@ -32,8 +32,8 @@ class FineLattice(Lattice):
         cells = np.minimum(magnitudes / self.step, self.cells - 1).astype(np.int64)
         doubts = masses * 2 / (1 + np.exp(magnitudes))
         density = np.zeros(self.size)
-        sums = (np.bincount(cells, each, self.cells) * 1.0 for each in (masses, doubts))
-        _split(self.doubt, self.upgrade, *sums, density)
+        in_cells, doubt_in_cells = (np.bincount(cells, each, self.cells) * 1.0 for each in (masses, doubts))
+        _split(self.doubt, self.upgrade, in_cells, doubt_in_cells, density)
         return self._completed(density[:-1])
 
     def _completed(self, finite: Array) -> Array:
@@ -82,10 +82,10 @@ def _check_products(doubt: Array, upgrade: bool, firsts: Array, steps: Array, re
             a_i, b_i, mass_above, other_above = a[i], b[i], 0.0, 0.0
             product[i] = a_i * b[slots] + b_i * a[slots]
             for m in range(1, firsts.shape[1]):
-                j, cell = np.uint64(firsts[i, m]), np.uint64(max(i - m, 0))
+                run, cell = np.uint64(firsts[i, m]), np.uint64(max(i - m, 0))
                 counted_twice = a_i * b_i if firsts[i, m] == i else 0.0
-                mass = a_i * tails[j, 2] + b_i * tails[j, 0] - counted_twice
-                other = a_i * tails[j, 3] + b_i * tails[j, 1] - counted_twice * doubt[i]
+                mass = a_i * tails[run, 2] + b_i * tails[run, 0] - counted_twice
+                other = a_i * tails[run, 3] + b_i * tails[run, 1] - counted_twice * doubt[i]
                 masses[cell] += mass - mass_above
                 doubts[cell] += doubt[i] * (mass - mass_above) + (1 - doubt[i]) * (other - other_above)
                 mass_above, other_above = mass, other

@@ -47,7 +47,7 @@ class Side:
 
     def others(self, values: Array) -> Array:
         """For each port, that sum without the message on the edge itself."""
-        return self.totals(values)[self.node] - values[self.source]  # type: ignore[no-any-return]
+        return self.totals(values)[self.node] - values[self.source]
 
     def any_sender(self, flags: Array) -> Array:
         """For each message sent, whether a flagged port has a share in it."""

@@ -53,13 +53,12 @@ class Lattice(abc.ABC):
 
     def converted(self, densities: Array, source: "Lattice") -> Array:
         """Densities from a coarse lattice, on this one."""
-        return densities @ np.array(
-            [*(self.quantised(each, np.ones(1)) for each in source.magnitudes[:, None]), self.perfect]
-        )  # type: ignore[no-any-return]
+        rows = [self.quantised(each, np.ones(1)) for each in source.magnitudes[:, None]]
+        return np.asarray(densities @ np.array([*rows, self.perfect]))
 
     def spectrum(self, densities: Array) -> Array:
         even = densities[..., :-1] * self._to_even
-        return scipy.fft.dct(even, 1, self._points) if self.cells else even  # type: ignore[no-any-return]
+        return scipy.fft.dct(even, 1, self._points) if self.cells else even
 
     def _finite_masses(self, spectra: Array) -> Array:
         even = scipy.fft.idct(spectra, 1) if self.cells else spectra
@@ -82,14 +81,14 @@ class Lattice(abc.ABC):
         registers[: len(densities), : self.size] = densities
         registers[len(densities), self.size - 1] = 1
         self._run_checks(plan.steps, registers)
-        return registers[plan.results, : self.size]  # type: ignore[no-any-return]
+        return registers[plan.results, : self.size]
 
     def at_bits(self, spectra: Array, plan: Plan) -> Array:
         """The ⊛ products that a plan asks for, as spectra."""
         registers = np.empty((len(spectra) + 1 + len(plan.steps), spectra.shape[1]))
         registers[: len(spectra)], registers[len(spectra)] = spectra, 1
         _multiply(plan.steps, registers)
-        return registers[plan.results]  # type: ignore[no-any-return]
+        return registers[plan.results]
 
 
 class CoarseLattice(Lattice):
@@ -133,7 +132,7 @@ class CoarseLattice(Lattice):
         exact = box_plus(self.magnitudes[i[is_finite]], self.magnitudes[j[is_finite]])
         outputs[is_finite, : self.size] = self._projection(exact)
         bands = np.take_along_axis(outputs, self._band_starts[i, None] + np.arange(BAND), 1)
-        return bands / np.where(i == j, 2, 1)[:, None]  # type: ignore[no-any-return]
+        return bands / np.where(i == j, 2, 1)[:, None]
 
     @functools.cached_property
     def _smooth_rule(self) -> tuple[Array, Array]:
@@ -148,17 +147,17 @@ class CoarseLattice(Lattice):
 
     def channel(self, channel: SymmetricChannel, noise: float) -> Array:
         if channel is BEC:
-            return noise * self.erased + (1 - noise) * self.perfect
+            return self._completed(noise * self.erased[:-1])
         if channel.is_built_in and channel.density:
             nodes, projection = self._smooth_rule
             return self._completed(channel.magnitude_density(nodes, noise) @ projection)
         return super().channel(channel, noise)
 
     def spectrum(self, densities: Array) -> Array:
-        return densities @ self._forward  # type: ignore[no-any-return]
+        return densities @ self._forward
 
     def _finite_masses(self, spectra: Array) -> Array:
-        return spectra @ self._inverse  # type: ignore[no-any-return]
+        return spectra @ self._inverse
 
     def _run_checks(self, steps: Array, registers: Array) -> None:
         _check_products(self._check_table, self._band_starts, steps, registers)
@@ -167,7 +166,7 @@ class CoarseLattice(Lattice):
         """P(L < 0), for densities whose spectra have died away by π/step, as after the Gaussian channel."""
         frequencies = np.linspace(0, math.pi / self.step, self._points)
         integrand = self.spectrum(densities) / (1 + 4 * frequencies**2)
-        return 2 / math.pi * np.trapezoid(integrand, frequencies)  # type: ignore[no-any-return]
+        return np.asarray(2 / math.pi * np.trapezoid(integrand, frequencies))
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """The BP threshold, the upper bound on the MAP threshold, and the Shannon limit."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tanner.codes.base import Code
 from tanner.codes.ensembles import AnyEnsemble
@@ -127,13 +127,13 @@ def concluded(subject: Subject, channel: SymmetricChannel, findings: Findings) -
             "dependent checks raise the rate, so the ensemble's bound lies past the Shannon limit",
         )
     map_upper = area and max(min(area.noise, shannon), findings.bp.noise)
-    limits = {
+    limits: dict[str, Any] = {
         "bp": findings.bp.noise,
         "map_upper": map_upper,
         "shannon": shannon,
         "stability": findings.stability,
     }
-    in_decibels = {f"{name}_ebn0": decibels(channel, noise, subject.rate) for name, noise in limits.items()}
+    limits |= {f"{name}_ebn0": decibels(channel, noise, subject.rate) for name, noise in limits.items()}
     uncoupled = subject.model.uncoupled if isinstance(subject.model, Graph) else None
     return Threshold(
         name=subject.name,
@@ -147,9 +147,8 @@ def concluded(subject: Subject, channel: SymmetricChannel, findings: Findings) -
         bp_bounds=findings.bounds,
         map_upper_error=area and area.error,
         map_reason=reason,
-        uncoupled=uncoupled and threshold(uncoupled, channel),
-        **limits,  # type: ignore[arg-type]
-        **in_decibels,
+        uncoupled=threshold(uncoupled, channel) if uncoupled else None,
+        **limits,
     )
 
 

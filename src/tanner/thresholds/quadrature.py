@@ -29,7 +29,9 @@ def _rule(starts: Array, widths: Array) -> tuple[Array, Array]:
 
 def _edges(step: float, cells: int) -> Array:
     """A very noisy channel keeps all its mass near 0, so the first cell is graded."""
-    return step * np.concatenate([[0], 0.5 ** np.arange(_HALVINGS_AT_ZERO, 0, -1), np.arange(1, cells + 1)])
+    return np.concatenate(
+        [[0], step / 2 ** np.arange(_HALVINGS_AT_ZERO, 0, -1), step * np.arange(1, cells + 1)]
+    )
 
 
 @functools.cache

@@ -1,8 +1,9 @@
 """From the code or ensemble that a user gives to the model on which density evolution runs."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tanner.channels.noise import ebn0_of_sigma, noise_levels
@@ -57,21 +58,20 @@ def decibels(channel: SymmetricChannel, noise: float | None, rate: float) -> flo
 
 def stated_noise(channel: SymmetricChannel, rate: float, **stated: ArrayLike | None) -> list[float]:
     """The channel's own parameter at each level of `ebn0`, `esn0`, `sigma`, `p` or `noise`."""
-    given = [kind for kind, levels in stated.items() if levels is not None]
-    if given == ["noise"] or not channel.is_built_in:
-        if given != ["noise"]:
-            raise InputError("give the noise of a channel of your own as noise")
-        kind, levels = "noise", real_array("noise", stated["noise"]).ravel().tolist()  # type: ignore[arg-type]
+    given: dict[str, Any] = {kind: levels for kind, levels in stated.items() if levels is not None}
+    if [*given] == ["noise"]:
+        levels = real_array("noise", given["noise"]).ravel().tolist()
+    elif not channel.is_built_in:
+        raise InputError("give the noise of a channel of your own as noise")
     else:
-        (kind, *_) = given or ["noise"]
-        checked = noise_levels(channel.name, rate, **stated)  # type: ignore[arg-type]
+        first = noise_levels(channel.name, rate, **given)[0]
         # A simulation rounds its levels to name them, but a prediction takes them as they are.
-        exact = real_array(kind, stated[kind]).ravel().tolist()  # type: ignore[arg-type]
-        levels = [dataclasses.replace(checked[0], level=level).parameter for level in exact]
-    levels = [real_number(channel.parameter, level, *channel.noise_range) for level in levels]
-    for level in levels:
+        exact = np.ravel(given[first.kind]).tolist()
+        levels = [dataclasses.replace(first, level=level).parameter for level in exact]
+    checked = [real_number(channel.parameter, level, *channel.noise_range) for level in levels]
+    for level in checked:
         channel.validate(level)
-    return levels  # type: ignore[no-any-return]
+    return checked
 
 
 def one_noise(channel: SymmetricChannel, rate: float, **stated: ArrayLike | None) -> float:

@@ -55,7 +55,7 @@ class _Constituent:
         bits = trellis.outputs.reshape(2 * trellis.states, -1).astype(bool)
         start, end = np.arange(len(bits)) // 2, trellis.next_state.ravel()
         self.patterns = np.array([*itertools.product([False, True], repeat=bits.shape[1])])
-        allowed = (bits <= self.patterns[:, None]).all(-1)
+        allowed = np.asarray((bits <= self.patterns[:, None]).all(-1))
         before, self.forward = _chain(start, end, allowed, trellis.states)
         after, self.backward = _chain(end, start, allowed, trellis.states)
         # An output stays unknown if a branch on which it is 1 joins the two sets and fits the other outputs.

@@ -43,7 +43,7 @@ class Population:
         return sampling.drawn(values, (len(self._shares), LANES), self.rng)
 
     def with_systematic(self, extrinsic: Array, observed: Array) -> Array:
-        return extrinsic + observed[_MARGIN:-_MARGIN, 0].ravel()  # type: ignore[no-any-return]
+        return extrinsic + observed[_MARGIN:-_MARGIN, 0].ravel()
 
     def iterate(self, noise: float) -> None:
         observed = self.observe(noise)
