@@ -93,8 +93,18 @@ def test_users_text_stays_text():
     assert b"<script>" not in style.image(ax, "svg")
 
 
+@pytest.mark.parametrize("kind", ["ebn0", "sigma"])
+def test_the_legend_hides_no_point(kind):
+    ax = draw(
+        curve((2, 1, 3)), curve((2.5, 1.5, 3), iterations=5), rates="both", lines="shannon,normal", x=kind
+    )
+    ax.figure.draw_without_rendering()
+    points = np.concatenate([each.get_xydata() for each in ax.lines if each.get_marker() != "None"])
+    assert not ax.get_legend().get_window_extent().count_contains(ax.transData.transform(points))
+
+
 def test_many_curves_get_room_for_their_legend():
-    ax = draw([curve(iterations=i) for i in range(12)])
+    ax = draw([curve(iterations=i) for i in range(20)])
     ax.figure.draw_without_rendering()
     box = ax.get_legend().get_window_extent()
     assert 0 <= box.y0 < box.y1 < ax.bbox.y0

@@ -102,7 +102,7 @@ def test_the_sweep_finds_the_waterfall_however_far_from_the_threshold(k, centre)
     found = sweep(made_up(centre, 9 / k**0.5), Grid.around(1.1, "awgn", k), 1.1, seconds=20)
     assert found.points[0].fer > 0.1
     assert found.points[-1].fer < 1e-4
-    assert 5 <= len(found.points) <= 14
+    assert 5 <= len(found.points) <= 16
     assert all(point.frames <= found.max_frames for point in found.points)
 
 

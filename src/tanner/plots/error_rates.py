@@ -9,19 +9,17 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.ticker import NullFormatter
-from matplotlib.transforms import offset_copy
 
 from tanner.inputs import InputError, one_of
 from tanner.plots import style
 from tanner.plots.curve_labels import default_labels
+from tanner.plots.curve_legend import place_legend
 from tanner.plots.limit_lines import Subject, draw_normal, draw_thresholds, line_names
 from tanner.plots.noise_axis import Link, axis_kind, axis_label
 from tanner.simulation.results import Curve, Point
 
 MAX_CURVES = 100
 RATES = {"fer": "Frame error rate", "ber": "Bit error rate", "both": "Error rate"}
-_MOST_ENTRIES_INSIDE = 8
-_INCHES_PER_LINE = 0.18
 _LINE: dict[str, Any] = {"markersize": 4.5, "linewidth": 1.3}
 _BER_BESIDE_FER: dict[str, Any] = {"linestyle": "--", "markerfacecolor": "white"}
 # A bar at the limit, and an arrow down from it. As a marker it keeps its size on any scale.
@@ -118,26 +116,8 @@ def _legend(ax: Axes, heading: str, rates: str, may_grow: bool) -> None:
     entries += [
         (h, label) for h, label in zip(handles, labels, strict=True) if type(h) is not ErrorbarContainer
     ]
-    if not entries:
-        return
-    placement: dict[str, Any] = {
-        "title": title,
-        "title_fontsize": "small",
-        "alignment": "left",
-    }
-    if len(entries) > _MOST_ENTRIES_INSIDE:
-        figure = style.figure_of(ax)
-        below = offset_copy(ax.transAxes, figure, y=-30, units="points")
-        placement |= {
-            "loc": "upper left",
-            "bbox_to_anchor": (0, 0),
-            "bbox_transform": below,
-            "frameon": False,
-        }
-        if may_grow:
-            text_lines = sum(label.count("\n") + 1 for _, label in entries)
-            figure.set_figheight(style.SIZE[1] + _INCHES_PER_LINE * text_lines)
-    style.legend(ax, handles=[h for h, _ in entries], labels=[label for _, label in entries], **placement)
+    if entries:
+        place_legend(ax, entries, title, may_grow)
 
 
 def waterfall(

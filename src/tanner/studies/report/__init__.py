@@ -49,7 +49,7 @@ def _source_of(code: Code) -> str:
 def _summary(study: Study) -> str:
     code, settings = study.code, study.decoder.settings
     family = "An LDPC" if code.family == "ldpc" else "A turbo"
-    decoding = " ".join(filter(None, (settings.schedule, settings.algorithm)))
+    decoding = " ".join(filter(None, (settings.schedule, settings.algorithm))).replace("map", "MAP")
     text = (
         f"{family} code that sends {code.n:,} bits for {code.k:,}, at rate {code.rate:.4g}, on"
         f" {_CHANNEL_NAMES[study.channel]}. BP is {decoding}, with at most {settings.iterations} iterations."

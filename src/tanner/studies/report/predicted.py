@@ -54,7 +54,7 @@ def thresholds_part(study: Study, part: Part) -> None:
         "Ensemble": limits.ensemble,
         "Rate": f"{limits.rate:.4g} true, {limits.design_rate:.4g} by design",
     }
-    digits = 3 if limits.method == "sampling" else 5
+    digits = 4 if limits.method == "sampling" else 5
     named = {
         "BP threshold": (limits.bp, limits.bp_ebn0),
         "MAP threshold, upper bound": (limits.map_upper, limits.map_upper_ebn0),
@@ -88,8 +88,8 @@ def gexit_part(study: Study, part: Part) -> None:
     part.commands = [command("gexit", study.source, channel=channel, plot="gexit.pdf")]
     curves = gexit(study.code, channel)
     part.paragraphs.append(
-        f"The area under the MAP curve is the rate, {curves.limits.rate:.4g}. The BP curve lies on or above"
-        f" it, with the area {curves.area:.4g}."
+        f"The area under the MAP curve is the design rate, {curves.limits.design_rate:.4g}. The BP curve lies"
+        f" on or above it, with the area {curves.area:.4g}."
     )
     part.add_panel(
         "The BP curve, and the Maxwell construction that bounds the MAP threshold.", maxwell, curves

@@ -25,12 +25,16 @@ from tanner.thresholds.finite_length import normal_approximation
 from tanner.thresholds.gexit import gexit
 
 # Shares of the report's time.
-_WATERFALL, _OPTIMUM, _ENTROPY = 0.35, 0.15, 0.05
+_WATERFALL, _OPTIMUM, _ENTROPY = 0.35, 0.2, 0.05
 _LONGEST_BRACKETED = 3000
 """On longer codes OSD is slow and gains next to nothing, and no ML error is ever seen."""
 _SHORTEST_APPROXIMATED = 64
 _FEWEST_ERRORS_READ = 10
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def _is_compared(study: Study) -> bool:
+    return study.code.n <= _LONGEST_BRACKETED or study.channel == "bec"
 
 
 def lowest_decade(curve: Curve) -> tuple[int, float] | None:
@@ -67,7 +71,7 @@ def _read_waterfall(study: Study, curve: Curve, part: Part, is_approximated: boo
     part.findings[f"Reaches FER {fer} at"] = study.level(level)
     text = f"BP reaches a frame error rate of {fer} at {study.noise_name} = {study.level(level)}."
     if is_approximated and (best := _best_of_its_length(study, 10.0**power, level)) is not None:
-        part.findings["From the best code of its length"] = f"≈ {study.level(abs(level - best))}"
+        part.findings["Gap to the best code of its length"] = f"≈ {study.level(abs(level - best))}"
         text += f" The best code of this length and rate does so at about {study.level(best)}."
     part.paragraphs.append(text)
 
@@ -82,7 +86,8 @@ def waterfall_part(study: Study, part: Part) -> None:
         return curves[-1][0]
 
     code, expected = study.code, study.expected_waterfall
-    found = sweep(measure, Grid.around(expected, study.channel, code.k), expected, _WATERFALL * study.seconds)
+    share = _WATERFALL if _is_compared(study) else _WATERFALL + _OPTIMUM
+    found = sweep(measure, Grid.around(expected, study.channel, code.k), expected, share * study.seconds)
     curve = study.curve = dataclasses.replace(curves[0], points=found.points)
     study.max_frames = found.max_frames
     applies = {
@@ -146,7 +151,7 @@ def _beyond_reach(study: Study) -> str:
 
 def optimum_part(study: Study, part: Part) -> None:
     code, channel = study.code, study.channel
-    if code.n > _LONGEST_BRACKETED and channel != "bec":
+    if not _is_compared(study):
         raise InputError(_beyond_reach(study))
     by_level: dict[float, Comparison] = {}
 

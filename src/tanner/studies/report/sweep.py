@@ -18,7 +18,7 @@ _ERRORS = (100, 50, 20, 10)
 _SHARE_OF_FIRST = 0.1
 """Points stop at fewer errors if the first would otherwise take more than this share of the time."""
 _FEWEST_POINTS = 3
-_MOST_POINTS = 14
+_MOST_POINTS = 16
 _MOST_FRAMES = 10**7
 _PROBE_FRAMES = 8
 _DECIBELS = (-30.0, 30.0)
@@ -39,7 +39,7 @@ class Grid:
         """A waterfall's width falls as 1/√k. These steps cross it in about eight points."""
         if "p" not in CHANNELS[channel].ranges:
             return cls(
-                "ebn0", _round(min((7 if channel == "rayleigh" else 4.5) / math.sqrt(k), 1)), _DECIBELS
+                "ebn0", _round(min((8 if channel == "rayleigh" else 5.5) / math.sqrt(k), 1)), _DECIBELS
             )
         most = CHANNELS[channel].ranges["p"][1]
         spread = math.sqrt(max(threshold, 1e-3) * (1 - min(threshold, 0.9)))
