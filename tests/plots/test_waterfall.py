@@ -104,7 +104,7 @@ def test_the_legend_hides_no_point(kind):
 
 
 def test_many_curves_get_room_for_their_legend():
-    ax = draw([curve(iterations=i) for i in range(20)])
+    ax = draw([curve(iterations=i) for i in range(30)])
     ax.figure.draw_without_rendering()
     box = ax.get_legend().get_window_extent()
     assert 0 <= box.y0 < box.y1 < ax.bbox.y0

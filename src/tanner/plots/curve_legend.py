@@ -11,7 +11,7 @@ from matplotlib.transforms import Bbox, offset_copy
 from tanner.plots import style
 
 _CORNERS = {"lower left": "SW", "upper right": "NE", "lower right": "SE", "upper left": "NW"}
-_MARGIN_POINTS = 8
+_MARGIN_POINTS = 5
 _POINTS_BELOW = 30
 """Room for the ticks and the label of the horizontal axis."""
 
@@ -40,14 +40,20 @@ def place_legend(ax: Axes, entries: list[tuple[Artist, str]], title: str, may_gr
     handles, labels = zip(*entries, strict=True)
     content: dict[str, Any] = {"handles": handles, "labels": labels, "title": title}
     content |= {"title_fontsize": "small", "alignment": "left"}
-    style.legend(ax, **content, loc="center")
-    figure, legend = style.figure_of(ax), ax.get_legend()
-    assert legend
-    size = legend.get_window_extent().padded(_MARGIN_POINTS * figure.dpi / 72)
-    corner = _free_corner(ax, size)
+    figure = style.figure_of(ax)
+
+    def placed(**placement: Any) -> Bbox:
+        style.legend(ax, **content, **placement)
+        return ax.get_legend().get_window_extent()  # type: ignore[union-attr]
+
+    if may_grow and (engine := figure.get_layout_engine()):
+        engine.execute(figure)
+    size = placed(loc="center")
+    corner = _free_corner(ax, size.padded(_MARGIN_POINTS * figure.dpi / 72))
     if corner or not may_grow:
-        legend.set_loc(corner or "best")
+        placed(loc=corner or "best")
         return
     below = offset_copy(ax.transAxes, figure, y=-_POINTS_BELOW, units="points")
-    style.legend(ax, **content, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below, frameon=False)
+    columns = max(int(ax.bbox.width / size.width / 1.05), 1)
+    size = placed(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below, frameon=False, ncols=columns)
     figure.set_figheight(figure.get_figheight() + size.height / figure.dpi)

@@ -39,7 +39,9 @@ _ARROW = Path(
 
 
 def _flat(given: Sequence[Curve | Sequence[Curve]]) -> list[Curve]:
-    curves = [curve for item in given for curve in (item if isinstance(item, list | tuple) else [item])]
+    curves: list[Any] = [
+        curve for item in given for curve in (item if isinstance(item, list | tuple) else [item])
+    ]
     for curve in curves:
         if not isinstance(curve, Curve):
             raise InputError(f"expected curves from simulate or read_results, not {type(curve).__name__}")
@@ -102,6 +104,7 @@ def _fit_rates(ax: Axes) -> None:
 
 
 def _legend(ax: Axes, heading: str, rates: str, may_grow: bool) -> None:
+    handles: list[Any]
     (handles, labels), title = ax.get_legend_handles_labels(), style.plain(heading)
     # Curves first, and without their bars.
     entries = [

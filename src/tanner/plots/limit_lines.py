@@ -17,12 +17,11 @@ from tanner.plots.noise_axis import Link
 LINES = ("bp", "map", "shannon", "normal")
 _NAMES = {
     "bp": "BP threshold",
-    "map": "MAP threshold bound",
+    "map": "MAP bound",
     "shannon": "Shannon limit",
     "normal": "Normal approximation",
 }
 _DASHES = {"bp": "--", "map": "-.", "shannon": "-", "normal": ":"}
-_COLORS = {"bp": style.BP, "map": style.MAP, "shannon": style.SHANNON, "normal": style.SHANNON}
 _NORMAL_LEVELS = 200
 
 
@@ -95,8 +94,8 @@ def _warn(name: str, subject: Subject, error: InputError) -> None:
 
 def _look(name: str, subject: Subject, is_shared: bool) -> dict[str, Any]:
     """A line that holds for only some of the curves takes the colour of the first of them."""
-    color = _COLORS[name] if is_shared else subject.color
-    return {"color": color, "linestyle": _DASHES[name], "linewidth": 1.1, "zorder": 1.8}
+    color = style.BLACK if is_shared else subject.color
+    return {"color": color, "linestyle": _DASHES[name], "linewidth": 0.9, "zorder": 1.8}
 
 
 def draw_thresholds(ax: Axes, names: Sequence[str], subjects: Sequence[Subject], kind: str) -> None:
@@ -131,5 +130,5 @@ def draw_normal(ax: Axes, subjects: Sequence[Subject], kind: str) -> None:
             continue
         label = _NAMES["normal"] + ("" if len(links) == 1 else f", ({link.n}, {link.k})")
         # Added as a plain artist, so that its fall to zero does not stretch the axes.
-        look = _look("normal", subject, len(links) == 1) | {"linewidth": 1.4}
+        look: dict[str, Any] = _look("normal", subject, len(links) == 1) | {"linewidth": 1.4}
         ax.add_artist(Line2D(levels, np.maximum(rates, 1e-300), label=label, **look))

@@ -11,7 +11,7 @@ import textwrap
 import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -106,7 +106,7 @@ def panels(
     if given is None:
         new = figure(size or (PANEL_SIZE[0] * columns, PANEL_SIZE[1] * rows))
         return [styled(ax) for ax in new.subplots(rows, columns, squeeze=False).flat]
-    flat = np.ravel(np.array(given, object)).tolist()
+    flat: list[Axes] = np.ravel(np.array(given, object)).tolist()
     if len(flat) != rows * columns or not all(isinstance(ax, Axes) for ax in flat):
         raise InputError(f"this figure needs {rows * columns} Matplotlib axes to draw on")
     return flat
@@ -123,7 +123,7 @@ def figure_of(drawn: Drawn) -> Figure:
     if not isinstance(first, Axes | Figure):
         raise InputError(f"expected a Matplotlib figure or axes, not {type(first).__name__}")
     # Twice, as the axes may be those of a subfigure.
-    return cast(Figure, first.figure.figure)
+    return first.figure.figure
 
 
 def render(draw: Callable[..., Drawn], *arguments: Any, **keywords: Any) -> Figure:

@@ -4,6 +4,8 @@ Polyanskiy, Poor and Verdú's approximation is k = nC - sqrt(nV) Q⁻¹(FER) + �
 mean and variance of the information density of one channel use. The erasure channel has no logarithmic term.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.special
 from numpy.typing import ArrayLike, NDArray
@@ -24,7 +26,8 @@ _LOG_POWERS = (-22.0, 4.0)
 def _gaussian_moments(modulation: str, sigmas: _Floats) -> tuple[_Floats, _Floats]:
     """C and V of equally likely symbols, in bits."""
     bits = BITS_PER_SYMBOL[modulation]
-    noise, density = _NORMALS + 0j, np.exp(-0.5 * _NORMALS**2)
+    noise: NDArray[Any] = _NORMALS
+    density = np.exp(-0.5 * _NORMALS**2)
     if modulation == "8psk":
         points = constellation(modulation)
         axes, sent = 1, points[:1]  # By symmetry, all points are alike.
@@ -88,7 +91,7 @@ def normal_approximation(
     """
     n = whole_number("n", n, 1)
     k = whole_number("k", k, 1, n)
-    stated = {"ebn0": ebn0, "esn0": esn0, "sigma": sigma, "p": p}
+    stated: dict[str, Any] = {"ebn0": ebn0, "esn0": esn0, "sigma": sigma, "p": p}
     kind = noise_levels(channel, k / n, modulation=modulation, **stated)[0].kind
     # One at a time, as a list of levels loses its repeats.
     levels = [
