@@ -182,3 +182,23 @@ def test_the_longest_standard_code_stays_under_500_mb():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
     assert int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) < 500e6 / 1024
+
+
+@pytest.mark.slow
+def test_osd_and_its_bound_bracket_the_most_likely_codeword(cli):
+    def point(*decoding):
+        command = ["simulate", "regular:dv=3,dc=6,n=32", "--ebn0", 2, "--frames", 3000, *decoding]
+        assert ("ML bound" in cli(*command).out) == bool(decoding)
+        return json.loads(cli(*command, "--json").out)["points"][0]
+
+    bp, osd, ml = point(), point("--osd", 1), point("--algorithm", "ml")
+    assert 0 < bp["ml_errors"] <= osd["ml_errors"] <= ml["ml_errors"] == ml["frame_errors"]
+    assert ml["fer"] < osd["fer"] < bp["fer"]
+
+
+@pytest.mark.slow
+def test_explain_gives_each_failed_frame_a_verdict(cli):
+    command = ["simulate", CODE, "--ebn0", 4, "--iterations", 1, "--errors", 5, "--explain"]
+    (point,) = json.loads(cli(*command, "--json").out)["points"]
+    assert sum(point["verdicts"]["counts"].values()) == 5
+    assert "too few iterations" in cli(*command).out

@@ -207,6 +207,16 @@ def test_workers_may_join_late_and_die(short_code, empty_cluster):
 
 
 @pytest.mark.slow
+def test_a_worker_without_tanner_is_reported_and_unharmed(hamming, empty_cluster, tmp_path, monkeypatch):
+    (tmp_path / "tanner.py").write_text("raise ModuleNotFoundError('no tanner here')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    worker = empty_cluster.add_worker()
+    with pytest.raises(tanner.InputError, match=r"the workers need .* no tanner here"):
+        tanner.simulate(hamming, ebn0=1, scheduler=empty_cluster.address)
+    assert worker.poll() is None
+
+
+@pytest.mark.slow
 def test_waiting_for_workers_is_announced_and_is_not_time_spent(hamming, empty_cluster):
     seconds = []
 

@@ -24,7 +24,7 @@ RUNS = {
     "16qam": (WIFI, {"iterations": 4}, {"channel": "rayleigh", "modulation": "16qam", "esn0": 10, "seed": 7}),
     "log-map": (LTE, {"iterations": 2}, {"sigma": 1.1}),
 }
-SAVED = [[(39, 47, 142), (208, 17, 704)], [(159, 14, 877)], [(40, 24, 146)], [(59, 51, 218)], [(29, 55, 57)]]
+SAVED = [[(31, 40, 116), (92, 37, 314)], [(196, 16, 1085)], [(52, 54, 194)], [(43, 40, 157)], [(48, 47, 94)]]
 COUNTS = {1: SAVED}
 """For each numerics version: the frames, bit errors and iterations of each point."""
 

@@ -4,11 +4,13 @@ import asyncio
 import concurrent.futures
 import contextlib
 import functools
+import logging
 import pickle
 import threading
 import time
+import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
@@ -19,26 +21,18 @@ from tanner.simulation.blocks import Block, Experiment, Task
 
 CONNECT_SECONDS = 10.0
 _CENSUS_SECONDS = 0.5
+_KEPT_EXPERIMENTS = 4
 _LEAST_BLOCK_SECONDS = 0.5
 _BLOCK_SECONDS_PER_THREAD = 0.02
 """Blocks lengthen with the cluster, so that the client never has more than 50 a second to handle."""
 
 
-class _Parcel:
-    """An experiment as it travels between workers. Each unpacks it once, or once a thread if it must."""
+class _Unpacked:
+    """An experiment on a worker: one copy for all its threads, or one for each if they cannot share it."""
 
-    def __init__(self, packed: bytes, numerics: int) -> None:
-        if numerics != identity.NUMERICS:
-            raise InputError(
-                f"a worker's tanner has numerics version {identity.NUMERICS}, and this one {numerics}: "
-                "install the same release on all machines"
-            )
-        self._packed, self._numerics = packed, numerics
-        self._lock, self._copies = threading.Lock(), PerThread()
+    def __init__(self, packed: bytes) -> None:
+        self._packed, self._lock, self._copies = packed, threading.Lock(), PerThread()
         self._shared: Experiment | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._packed, self._numerics)
 
     def experiment(self) -> Experiment:
         with self._lock:
@@ -47,8 +41,16 @@ class _Parcel:
         return experiment
 
 
-def simulate_block(parcel: _Parcel, task: functools.partial[Task]) -> Block:
-    return parcel.experiment().run(task())
+_unpacked = functools.lru_cache(_KEPT_EXPERIMENTS)(_Unpacked)
+
+
+def _run_block(numerics: int, task: Task, packed: bytes) -> Block:
+    if numerics != identity.NUMERICS:
+        raise InputError(
+            f"a worker's tanner has numerics version {identity.NUMERICS}, and this one {numerics}: "
+            "install the same release on all machines"
+        )
+    return _unpacked(packed).experiment().run(task)
 
 
 def _distributed() -> Any:
@@ -125,7 +127,7 @@ class Cluster:
         # A task, unlike scattered data, is made again if the workers that hold it die.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._parcel = self._client.submit(_Parcel, packed, identity.NUMERICS, pure=False)
+            self._packed = self._submit("experiment", bytes, packed)
 
     @property
     def block_seconds(self) -> float:
@@ -159,11 +161,15 @@ class Cluster:
                 warnings.warn(f"waiting for workers to join {self._address}", InputWarning, stacklevel=1)
         return self._threads
 
-    def submit(self, task: Task) -> Future[Block]:
-        # Dask takes apart any tuple or dataclass among the arguments, but not a partial.
-        sealed = functools.partial(Task, *task)
+    def _submit(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
         with self._connected():
-            remote = self._client.submit(simulate_block, self._parcel, sealed, pure=False)
+            return self._client.submit(function, *arguments, key=f"tanner_{name}-{uuid.uuid4().hex}")
+
+    def submit(self, task: Task) -> Future[Block]:
+        # Dask sees only bytes and a lambda, which travels as code. A worker without tanner then raises an
+        # error, where a task that it could not unpickle would end it.
+        job = pickle.dumps(functools.partial(_run_block, identity.NUMERICS, task))
+        remote = self._submit("block", lambda job, packed: pickle.loads(job)(packed), job, self._packed)
         return asyncio.run_coroutine_threadsafe(self._outcome(remote), self._client.loop.asyncio_loop)
 
     async def _outcome(self, remote: Any) -> Block:
@@ -173,13 +179,13 @@ class Cluster:
         except self._dask.KilledWorker:
             raise InputError("one worker after another died on the same frames; see their logs") from None
         except ModuleNotFoundError as error:
-            raise InputError(
-                f"the scheduler and workers need the same packages as this machine: {error}"
-            ) from None
+            raise InputError(f"the workers need the same packages as this machine: {error}") from None
         finally:
             remote.release()
 
     def close(self, in_haste: bool) -> None:
-        self._parcel.release()
+        self._packed.release()
         if self._is_own_client:
-            self._client.close()
+            # A client that is closed while it tries to reconnect logs a traceback.
+            with self._dask.utils.silence_logging_cmgr(logging.CRITICAL):
+                self._client.close()

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from tanner.simulation.blocks import Block, Experiment, Task
 
-_PATIENCE_SECONDS = 0.3
+_PATIENCE_SECONDS = 0.1
 
 
 class Workers(Protocol):
