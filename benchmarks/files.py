@@ -1,11 +1,9 @@
 """Reading and writing matrices, and streaming frames through `tanner encode` and `tanner decode`."""
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -21,6 +19,13 @@ _MATRICES = ["wifi:n=648,rate=1/2", "nr:k=8448,n=25344", "regular:dv=3,dc=6,n=30
 _STREAMED = "wifi:n=1944,rate=1/2"
 _DECODER = {"algorithm": "min-sum", "scale": 0.75, "precision": "int8"}
 _BATCH = 500
+# A child's peak memory starts from its parent's, so the parent must be small.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def matrices(folder):
@@ -40,15 +45,10 @@ def _write_and_read(code, path):
 
 
 def _command(*arguments):
-    """The seconds and the peak megabytes of a run."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "tanner", *map(str, arguments)], stderr=subprocess.PIPE
-    ) as run:
-        _, status, usage = os.wait4(run.pid, 0)
-        if status:
-            raise RuntimeError(run.stderr.read().decode())
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    """The CPU seconds and the peak megabytes of a run."""
+    command = [sys.executable, "-c", _METER, sys.executable, "-m", "tanner", *map(str, arguments)]
+    seconds, peak = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def _repeat(path, rows, frames):
@@ -64,17 +64,18 @@ def streams(folder):
     samples = tanner.modulate(code.encode(messages), "bpsk") + rng.normal(0, 0.75, (_BATCH, code.n))
     llr, decoder = tanner.demap(samples, "bpsk", sigma=0.75), tanner.Decoder(code, **_DECODER)
     decoding = [f"--{name}={value}" for name, value in _DECODER.items()] + ["--jobs=1"]
-    print_header(_STREAMED, "Frames", "Seconds", "Peak MB", "Mb/s", "Mb/s of an array in Python")
+    print_header(_STREAMED, "Frames", "CPU seconds", "Peak MB", "Mb/s", "Mb/s of an array in Python")
     for command, rows, function, more, sizes in [
-        ("encode", messages, code.encode, [], {"npy": 20_000, "txt": 20_000}),
-        ("decode", llr, decoder.decode, decoding, {"npy": 5000, "f32": 5000, "txt": 500}),
+        ("encode", messages, code.encode, [], {"npy": 10_000, "txt": 10_000}),
+        ("decode", llr, decoder.decode, decoding, {"npy": 8000, "f32": 8000, "txt": 1000}),
     ]:
         in_python = _BATCH * code.k / warm_seconds(lambda: function(rows)) / 1e6  # noqa: B023
         for extension, usual in sizes.items():
             source, runs = folder / f"in.{extension}", []
-            for frames in 1, usual, 10 * usual:
+            for frames in 1, 1, usual, 10 * usual:
                 _repeat(source, rows, frames)
                 runs.append(_command(command, _STREAMED, source, "-o", folder / f"out.{extension}", *more))
+            del runs[0]  # it may have compiled
             speed = (10 * usual - 1) * code.k / (runs[2][0] - runs[0][0]) / 1e6
             times, peaks = (
                 " / ".join(f"{run[0]:.2f}" for run in runs),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Input = Annotated[str, Argument(metavar="[INPUT]", help="A file, or - for standard input.")]
+Input = Annotated[str, Argument(metavar="INPUT", help="A file, or - for standard input.")]
 Output = Annotated[str, Option("--output", "-o", metavar="FILE", help="By default standard output.")]
 InputFormat = Annotated[
     str | None,
