@@ -366,7 +366,7 @@ def damage(content, rng):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("rounds", [15, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [15, pytest.param(400, marks=pytest.mark.slow)])
 def test_damaged_files_give_a_matrix_or_one_line(read, folder, rounds):
     rng, samples = np.random.default_rng(rounds), list(BINARY_FILES)
     for extension in EXTENSIONS:

@@ -41,7 +41,7 @@ def constellation(modulation: str) -> NDArray[np.complex128]:
     if name == "bpsk":
         return np.array([1, -1], complex)
     if name == "8psk":
-        return np.exp(0.25j * np.pi * np.array(_EIGHTHS_OF_A_TURN)).round(15)
+        return np.asarray(np.exp(0.25j * np.pi * np.array(_EIGHTHS_OF_A_TURN)).round(15), np.complex128)
     half = BITS_PER_SYMBOL[name] // 2
     levels = axis_levels(half)
     return np.ravel(levels.reshape([2, 1] * half) + 1j * levels.reshape([1, 2] * half))
