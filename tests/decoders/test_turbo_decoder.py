@@ -1,5 +1,6 @@
 import concurrent.futures
 import csv
+import dataclasses
 import hashlib
 import itertools
 import math
@@ -228,11 +229,29 @@ def test_a_single_frame_decodes_as_in_a_batch(settings):
 
 
 @pytest.mark.kernels
+@every_algorithm
+def test_slow_frames_are_unchanged_by_moving_between_lanes(settings):
+    code = tanner.code("lte:k=200")
+    llr = received(code, 1.08, 700)[1]
+    llr[300:500] = received(code, 0.9, 200)[1]
+    llr[::50, 0] = np.inf
+    decoder = tanner.Decoder(code, **settings)
+    moved, in_place = decoder.decode(llr), decoder.decode(llr, soft=True)  # soft output keeps frames in place
+    assert_same(dataclasses.replace(moved, llr=in_place.llr), in_place)
+
+
+@every_algorithm
+def test_no_frames(settings):
+    out = tanner.Decoder(tanner.code("lte:k=40"), **settings).decode(np.zeros((0, 132)), soft=True)
+    assert out.message.shape == out.llr.shape == (0, 40)
+
+
+@pytest.mark.kernels
 def test_int8_gives_the_same_bits_on_every_cpu():
     code = tanner.code("lte:k=512")
     llr = np.random.RandomState(0).randint(-20, 45, (70, code.n))
     out = tanner.Decoder(code, **SETTINGS["int8"]).decode(llr, soft=True)
-    assert hashlib.sha256(out.llr.tobytes() + out.iterations.tobytes()).hexdigest()[:16] == "fe2710bc92c7092e"
+    assert hashlib.sha256(out.llr.tobytes() + out.iterations.tobytes()).hexdigest()[:16] == "f4a8a7ac56995a3e"
 
 
 @pytest.mark.parametrize("name", ["max-log-map", "int8"])

@@ -114,7 +114,7 @@ class TurboCode(Code):
         received = frames_of("llr", llr, self.n)
         mother = np.zeros((*received.shape[:-1], self.mother_length))
         with np.errstate(invalid="ignore"):
-            np.add.at(mother, (..., self.transmitted), received)
+            np.add.at(mother.T, self.transmitted, received.T)
         return mother
 
     @functools.cached_property

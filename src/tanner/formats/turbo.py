@@ -16,7 +16,14 @@ _SETTINGS_OF = {"random": {"seed"}, "s-random": {"seed", "spread"}, "qpp": {"f1"
 
 
 def read_interleaver(path: str | os.PathLike[str]) -> Array:
-    """The permutation in a text file, which may count from 0 or from 1. AFF3CT's header is allowed."""
+    """The permutation in a text file, which may count from 0 or from 1. AFF3CT's header is allowed.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "order.txt").write_text("3 1 4 2")
+    ...     read_interleaver(Path(folder, "order.txt"))
+    array([2, 0, 3, 1])
+    """
     path = Path(path)
     with naming(path):
         values = Tokens(read_text(path)).values
@@ -99,7 +106,7 @@ def turbo(
     pattern = None if puncture is None else np.array(_written_pattern(puncture))
     if rate is not None:
         pattern = _even_pattern(rate, len(order), len(polynomials))
-    shown = {
+    shown: dict[str, object] = {
         "k": len(order),
         "feedback": feedback,
         "forward": forward,

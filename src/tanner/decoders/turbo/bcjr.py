@@ -62,6 +62,8 @@ class Constituents(Struct):
     """A word for each message bit, from the last pass."""
     doubts: Vectors
     """The greatest doubt about any of those decisions."""
+    frames: Array
+    """The frame in each lane."""
 
     @classmethod
     def make(cls, code: TurboCode, arithmetic: Arithmetic, lanes: int) -> Self:
@@ -92,6 +94,7 @@ class Constituents(Struct):
             edges,
             np.zeros(k, np.uint64),
             Vectors.full(1, lanes, dtype),
+            np.zeros(lanes, np.int64),
         )
 
 
@@ -155,9 +158,8 @@ def bcjr(
         for t in range(start, stop):
             store_bundle(work.alphas, t - start, alpha)
             parity = section.parity_weights(work.channel, parity_row + t * section.parities)
-            alpha = section.forward(
-                alpha, section.gamma(work.priors[peek(work.input_row, first + t)], parity)
-            )
+            prior = work.priors[peek(work.input_row, first + t)]
+            alpha = section.forward(alpha, section.gamma(prior, parity))
             if t + 1 & arithmetic.period - 1 == 0:
                 alpha = arithmetic.normalise(alpha)
 
@@ -172,10 +174,8 @@ def bcjr(
             prefetch(work.channel.array, (parity_row + (t + _NEXT_BLOCK) * section.parities) * lanes)
 
             row = peek(work.input_row, first + t)
-            prior, parity = (
-                work.priors[row],
-                section.parity_weights(work.channel, parity_row + t * section.parities),
-            )
+            prior = work.priors[row]
+            parity = section.parity_weights(work.channel, parity_row + t * section.parities)
             weights = section.input_weights(load_bundle(work.alphas, t - start, section.states), parity, beta)
             extrinsic = arithmetic.extrinsic(weights)
             posterior = arithmetic.combine(prior, extrinsic)

@@ -19,7 +19,7 @@ from tanner.decoders.turbo.arithmetic import (
 )
 from tanner.decoders.turbo.lanes import Lanes, Outputs, choose_gains, decode_frames
 from tanner.inputs import InputError
-from tanner.simd import VECTOR_BYTES, Array, unpack_lanes
+from tanner.simd import VECTOR_BYTES, Array
 
 ARITHMETICS: dict[tuple[str, str], tuple[Arithmetic, Arithmetic | None]] = {
     ("log-map", "float32"): (Probabilities(), Logarithms()),
@@ -28,7 +28,7 @@ ARITHMETICS: dict[tuple[str, str], tuple[Arithmetic, Arithmetic | None]] = {
 }
 """The arithmetic that frames start in, and the one for those that it loses."""
 _NARROW_BYTES = 16
-_BATCH_VALUES = 1 << 19
+_BATCH_VALUES = 1 << 20
 _MOST_BATCH_VALUES = 1 << 25
 
 
@@ -79,7 +79,7 @@ class TurboEngine(Engine):
         received, settings = llr, self._settings
         if self._repeats is not None:
             llr = self._repeats.apply(llr, results.take("sums", (len(llr), len(self._positions)), np.float32))
-        if not settings.iterations:
+        if not settings.iterations or not len(llr):
             self._reject_nan(received, llr)
             channel, zeros = self._systematic(llr), np.zeros(len(llr), np.int32)
             return Decoded((channel < 0).view(np.uint8), zeros != 0, zeros, None, channel if soft else None)
@@ -123,11 +123,12 @@ class TurboEngine(Engine):
         """Decode as the settings say, or for exactly these numbers of passes."""
         frames, k, settings = len(llr), self._code.k, self._settings
         work = self._memory.get(
-            (type(arithmetic), lanes), lambda: Lanes.make(self._code, self._positions, arithmetic, lanes)
+            (type(arithmetic).__name__, lanes),
+            lambda: Lanes.make(self._code, self._positions, arithmetic, lanes),
         )
         vectors, bits = -(-frames // lanes), k if soft else 0
         out = Outputs(
-            results.take("words", (-(-frames // GROUP), k), np.uint64),
+            results.take("message", (frames, k), np.uint8),
             np.empty(frames, np.bool_),
             np.full(frames, 2 * settings.iterations if passes is None else passes, np.int32),
             np.empty(frames, np.bool_),
@@ -137,11 +138,9 @@ class TurboEngine(Engine):
         if arithmetic.has_gain:
             choose_gains(llr, self._loudness, work.sample, out.gains)
         finite = decode_frames(work, llr, out, settings.scale, settings.early_stop and passes is None)
-        message = results.take("message", (frames, k), np.uint8)
-        unpack_lanes(out.words, 0, message)
         beliefs = out.beliefs.transpose(0, 2, 1).reshape(vectors * lanes, bits)[:frames]
         posteriors = arithmetic.to_llr(beliefs, out.gains) if soft else beliefs
-        return _Run(message, out.converged, out.passes, posteriors, out.lost, finite)
+        return _Run(out.message, out.converged, out.passes, posteriors, out.lost, finite)
 
     def _size_large_posteriors(self, lanes: int, llr: Array, run: _Run) -> None:
         """Where a posterior is too large for a probability, take its size from these passes in logarithms."""
