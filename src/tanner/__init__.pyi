@@ -21,6 +21,7 @@ from .exact.entropy import EntropyCurve as EntropyCurve
 from .exact.posterior import Posterior as Posterior
 from .exact.posterior import posterior as posterior
 from .exact.reach import OutOfReach as OutOfReach
+from .formats.aff3ct import read_aff3ct as read_aff3ct
 from .formats.alist import write_alist as write_alist
 from .formats.ensembles import ensemble as ensemble
 from .formats.ensembles import write_ensemble as write_ensemble
@@ -40,6 +41,7 @@ from .simulation.sweep import simulate as simulate
 from .studies.compare import Comparison as Comparison
 from .studies.compare import compare as compare
 from .studies.entropy import entropy_curve as entropy_curve
+from .studies.report import Report as Report
 from .studies.report import report as report
 from .thresholds.capacity import ShannonLimit as ShannonLimit
 from .thresholds.capacity import shannon_limit as shannon_limit
@@ -50,6 +52,7 @@ from .thresholds.evolution import Evolution as Evolution
 from .thresholds.evolution import density_evolution as density_evolution
 from .thresholds.exit import ExitChart as ExitChart
 from .thresholds.exit import exit_chart as exit_chart
+from .thresholds.finite_length import normal_approximation as normal_approximation
 from .thresholds.gexit import Gexit as Gexit
 from .thresholds.gexit import gexit as gexit
 from .thresholds.limits import threshold as threshold
