@@ -2,13 +2,15 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tanner.simulation.results import Curve, Point
 from tanner.simulation.table import cells, headings, notes, title
 
 _WIDTHS = (6, 10, 6, 9, 17, 8, 6, 5, 6, 9, 17)
+_MAIN_COLUMNS = 9
+"""These fill a terminal of 80 characters, so any others get a table of their own there."""
 
 
 class _Lines:
@@ -43,6 +45,21 @@ class _Lines:
             print(f"# {note}")
 
 
+def _rich_table(curve: Curve, columns: Sequence[int]) -> Any:
+    from rich import box
+    from rich.table import Table
+
+    table, names = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0), headings(curve)
+    for column in columns:
+        table.add_column(names[column], justify="right", overflow="fold")
+    for point in curve:
+        row = cells(curve, point)
+        table.add_row(
+            *(row[column] for column in columns), style="dim" if point.stop_reason == "running" else None
+        )
+    return table
+
+
 class _LiveTable:
     def __init__(self) -> None:
         from rich.live import Live
@@ -55,20 +72,17 @@ class _LiveTable:
         self._curve = curve
 
     def _render(self) -> Any:
-        from rich import box
         from rich.console import Group
         from rich.progress_bar import ProgressBar
-        from rich.table import Column, Table
         from rich.text import Text
 
         curve = self._curve
         if not curve:
             return Group()
-        columns = [Column(heading, justify="right", overflow="fold") for heading in headings(curve)]
-        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
-        for point in curve:
-            table.add_row(*cells(curve, point), style="dim" if point.stop_reason == "running" else None)
-        parts: list[Any] = [*map(Text, title(curve)), table, *map(Text, notes(curve))]
+        tables = [_rich_table(curve, range(_MAIN_COLUMNS))]
+        if further := range(_MAIN_COLUMNS, len(headings(curve))):
+            tables += ["", _rich_table(curve, [0, *further])]
+        parts = [*map(Text, title(curve)), *tables, *map(Text, notes(curve))]
         if curve[-1].stop_reason == "running":
             parts.append(ProgressBar(total=1, completed=curve[-1].progress, width=60))
         return Group(*parts)

@@ -93,4 +93,5 @@ def frame_of(code: Code, settings: Mapping[str, Any], point: Point, index: int) 
     link = {
         name: settings[name] for name in ("channel", "modulation", "demapper", "seed") if settings.get(name)
     }
-    return frame(code, index, **(link | {point.noise_kind: point.noise}))
+    link[point.noise_kind] = point.noise
+    return frame(code, index, **link)
