@@ -2,7 +2,6 @@ import json
 import math
 import shlex
 from html.parser import HTMLParser
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -14,7 +13,7 @@ from tanner.studies.report.page import Part, Report
 from tanner.studies.report.simulated import lowest_decade
 from tanner.studies.report.sweep import Grid, sweep
 
-NAME = "<b>a & $x_{$ 'q'.alist" if Path("/").is_absolute() else "a & $x_{$ 'q'.alist"
+NAME = "<b>a & $x_{$ 'q'.alist"
 
 
 class Page(HTMLParser):
@@ -104,6 +103,17 @@ def test_the_sweep_finds_the_waterfall_however_far_from_the_threshold(k, centre)
     assert found.points[-1].fer < 1e-4
     assert 5 <= len(found.points) <= 16
     assert all(point.frames <= found.max_frames for point in found.points)
+
+
+def test_the_steps_widen_for_a_code_without_a_waterfall():
+    assert sweep(made_up(3, 3), Grid.around(0.2, "awgn", 5000), 0.2, 20).points[-1].fer < 1e-2
+
+
+def test_probabilities_fall_steadily_and_stay_in_range():
+    grid = Grid.around(0.11, "bsc", 4)
+    levels = [grid.level(number) for number in grid.numbers]
+    assert levels == sorted(set(levels), reverse=True)
+    assert 0 < levels[-1] < 1e-5 < levels[0] <= 0.5
 
 
 def test_a_slow_code_stops_at_fewer_errors():

@@ -1,8 +1,9 @@
 """What error-rate curves are measured against: thresholds, the Shannon limit, the normal approximation."""
 
+import contextlib
 import dataclasses
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ _NAMES = {
     "normal": "Normal approximation",
 }
 _DASHES = {"bp": "--", "map": "-.", "shannon": "-", "normal": ":"}
-_NORMAL_LEVELS = 200
+_NORMAL_LEVELS = 400
+_DIGITS = 6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,7 +82,6 @@ def _threshold(name: str, subject: Subject, kind: str, known: dict[tuple[int, Li
 def _normal(link: Link, kind: str, span: tuple[float, float]) -> tuple[Any, Any]:
     from tanner.thresholds.finite_length import normal_approximation
 
-    _parameter_kind(link)
     least, most = CHANNELS[str(link.channel)].ranges[kind]
     levels = np.linspace(max(span[0], least), min(span[1], most), _NORMAL_LEVELS)
     n, k = link.n or 0, link.k or 0
@@ -88,47 +89,56 @@ def _normal(link: Link, kind: str, span: tuple[float, float]) -> tuple[Any, Any]
     return levels, normal_approximation(n, k, **noise)
 
 
-def _warn(name: str, subject: Subject, error: InputError) -> None:
-    warnings.warn(f"no {name} line for {subject.label}: {error}", InputWarning, stacklevel=5)
+@contextlib.contextmanager
+def _left_out_if_refused(name: str, subject: Subject) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        warnings.warn(f"no {name} line for {subject.label}: {error}", InputWarning, stacklevel=5)
 
 
-def _look(name: str, subject: Subject, is_shared: bool) -> dict[str, Any]:
+def _look(name: str, holders: Sequence[Subject], subjects: Sequence[Subject]) -> dict[str, Any]:
     """A line that holds for only some of the curves takes the colour of the first of them."""
-    color = style.BLACK if is_shared else subject.color
-    return {"color": color, "linestyle": _DASHES[name], "linewidth": 0.9, "zorder": 1.8}
+    color = style.BLACK if len(holders) == len(subjects) else holders[0].color
+    return {
+        "color": color,
+        "linestyle": _DASHES[name],
+        "linewidth": 1.4 if name == "normal" else 0.9,
+        "zorder": 1.8,
+    }
 
 
 def draw_thresholds(ax: Axes, names: Sequence[str], subjects: Sequence[Subject], kind: str) -> None:
     known: dict[tuple[int, Link], Any] = {}
     for name in names:
-        levels: dict[float, Subject] = {}
+        levels: dict[float, list[Subject]] = {}
         for subject in subjects:
-            try:
-                if name == "shannon":
-                    levels.setdefault(round(_shannon(subject.link, kind), 9), subject)
-                else:
-                    levels.setdefault(round(_threshold(name, subject, kind, known), 9), subject)
-            except InputError as error:
-                _warn(name, subject, error)
-        for level, subject in levels.items():
+            with _left_out_if_refused(name, subject):
+                level = (
+                    _shannon(subject.link, kind)
+                    if name == "shannon"
+                    else _threshold(name, subject, kind, known)
+                )
+                levels.setdefault(round(level, _DIGITS), []).append(subject)
+        for level, holders in levels.items():
             value = f"{level:.2f} dB" if kind in ("ebn0", "esn0") else f"{level:#.3g}"
             label = f"{_NAMES[name]}, {value}".replace("-", "\N{MINUS SIGN}")
-            ax.axvline(level, label=label, **_look(name, subject, len(levels) == 1))
+            ax.axvline(level, label=label, **_look(name, holders, subjects))
 
 
 def draw_normal(ax: Axes, subjects: Sequence[Subject], kind: str) -> None:
     """Across the axes, which are first widened to reach the approximation's own waterfall."""
-    links = {subject.link: subject for subject in reversed(subjects)}
-    for link, subject in reversed(links.items()):
-        try:
-            ax.update_datalim([(_shannon(link, kind), 1)], updatey=False)
-            ax.autoscale_view(scaley=False)
-            low, high = sorted(ax.get_xlim())
-            levels, rates = _normal(link, kind, (low, high))
-        except InputError as error:
-            _warn("normal", subject, error)
-            continue
+    links: dict[Link, list[Subject]] = {}
+    for subject in subjects:
+        with _left_out_if_refused("normal", subject):
+            ax.update_datalim([(_shannon(subject.link, kind), 1)], updatey=False)
+            links.setdefault(subject.link, []).append(subject)
+    ax.autoscale_view(scaley=False)
+    low, high = sorted(ax.get_xlim())
+    for link, holders in links.items():
+        levels, rates = _normal(link, kind, (low, high))
         label = _NAMES["normal"] + ("" if len(links) == 1 else f", ({link.n}, {link.k})")
         # Added as a plain artist, so that its fall to zero does not stretch the axes.
-        look: dict[str, Any] = _look("normal", subject, len(links) == 1) | {"linewidth": 1.4}
-        ax.add_artist(Line2D(levels, np.maximum(rates, 1e-300), label=label, **look))
+        ax.add_artist(
+            Line2D(levels, np.maximum(rates, 1e-300), label=label, **_look("normal", holders, subjects))
+        )

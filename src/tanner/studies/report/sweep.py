@@ -21,7 +21,8 @@ _FEWEST_POINTS = 3
 _MOST_POINTS = 16
 _MOST_FRAMES = 10**7
 _PROBE_FRAMES = 8
-_DECIBELS = (-30.0, 30.0)
+_MOST_DECIBELS = 50
+_MOST_HALVINGS = 12
 _ROUND_STEPS = (1, 2, 2.5, 5, 10)
 
 
@@ -32,27 +33,23 @@ class Grid:
     kind: str
     step: float
     """Negative for probabilities."""
-    span: tuple[float, float]
+    numbers: range
 
     @classmethod
     def around(cls, threshold: float, channel: str, k: int) -> "Grid":
         """A waterfall's width falls as 1/√k. These steps cross it in about eight points."""
         if "p" not in CHANNELS[channel].ranges:
-            return cls(
-                "ebn0", _round(min((8 if channel == "rayleigh" else 5.5) / math.sqrt(k), 1)), _DECIBELS
-            )
+            step = _round(min((8 if channel == "rayleigh" else 5.5) / math.sqrt(k), 1))
+            return cls("ebn0", step, range(-int(_MOST_DECIBELS / step), int(_MOST_DECIBELS / step)))
         most = CHANNELS[channel].ranges["p"][1]
         spread = math.sqrt(max(threshold, 1e-3) * (1 - min(threshold, 0.9)))
         step = _round(min(0.5 * spread / math.sqrt(k), max(threshold, 1e-3) / 8))
-        return cls("p", -step, (step, most))
+        return cls("p", -step, range(-int(most / step), _MOST_HALVINGS))
 
     def level(self, number: int) -> float:
+        if self.kind == "p" and number >= 0:  # below one step, a probability halves
+            return float(f"{-self.step / 2 ** (number + 1):.2g}")
         return round(number * self.step, 9) + 0.0
-
-    @property
-    def numbers(self) -> range:
-        low, high = sorted(round(end / self.step, 6) for end in self.span)
-        return range(math.ceil(low), math.floor(high) + 1)
 
     def number(self, level: float) -> int:
         return min(max(math.floor(level / self.step), self.numbers[0]), self.numbers[-1])
@@ -87,6 +84,13 @@ def _top_of_waterfall(fails_always: Callable[[int], bool], first: int, last: int
     return low
 
 
+def _is_flat(points: list[Point]) -> bool:
+    """An error floor, or a code without a waterfall."""
+    rates = [point.fer for point in points]
+    is_floor = len(rates) > 1 and 0.6 * rates[-2] < rates[-1] < 0.2
+    return is_floor or (len(rates) > 4 and rates[-1] > 0.5 * rates[-5] and len(rates) % 2 == 1)
+
+
 def sweep(measure: Callable[..., Point], grid: Grid, threshold: float, seconds: float) -> Sweep:
     """From just beyond `threshold` until the time or the errors run out.
 
@@ -117,8 +121,8 @@ def sweep(measure: Callable[..., Point], grid: Grid, threshold: float, seconds: 
             if all(point.frames >= other.frames for other in points):
                 return Sweep((*points, point), errors, point.frames)
             break
-        if points and 0.6 * points[-1].fer < point.fer < 0.2 and stride * abs(grid.step) < 1:
-            stride *= 2  # an error floor
         points.append(point)
+        if _is_flat(points) and stride * abs(grid.step) < 1:
+            stride *= 2
         number += stride
     return Sweep(tuple(points), errors, _MOST_FRAMES)
