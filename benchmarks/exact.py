@@ -39,7 +39,7 @@ def frames(code, count, ebn0):
 
 
 def milliseconds(time):
-    return f"{1e3 * time:.3g} ms"
+    return f"{1e3 * time:.3g} ms" if time < 0.999 else f"{time:.3g} s"
 
 
 def exact_map():
@@ -121,20 +121,24 @@ def peer():
 
 
 def crossing(decoder, levels):
-    """The Eb/N0 at which the FER is 1e-3."""
+    """The Eb/N0 at which the FER is 1e-3, and the share of the errors that ML would make too."""
     curve = tanner.simulate(decoder, ebn0=levels, errors=200, jobs=1)
     slope, start = np.polyfit([math.log10(point.fer) for point in curve], levels, 1)
-    return start - 3 * slope
+    return start - 3 * slope, sum(point.ml_errors for point in curve) / (200 * len(curve))
 
 
 def gain():
-    print_header("Eb/N0 at FER 1e-3", "Target gain", "BP", "OSD-2", "Gain")
+    print_header("Eb/N0 at FER 1e-3", "Target gain", "BP", "OSD-2", "Gain", "OSD's errors that are ML's too")
     for code, bp_levels, osd_levels in (
         (tanner.code(SHORT), [4, 4.4], [2.6, 3]),
-        (regular(128), [3.8, 4.2], [3, 3.5]),
+        (regular(128), [4, 4.4], [3.6, 4.1]),
     ):
-        bp, repaired = crossing(code, bp_levels), crossing(tanner.Decoder(code, osd=2), osd_levels)
-        print_row(code.name, "about 1 dB", *(f"{each:.2f} dB" for each in (bp, repaired, bp - repaired)))
+        (bp, _), (repaired, share) = (
+            crossing(code, bp_levels),
+            crossing(tanner.Decoder(code, osd=2), osd_levels),
+        )
+        decibels = (f"{each:.2f} dB" for each in (bp, repaired, bp - repaired))
+        print_row(code.name, "about 1 dB", *decibels, f"{share:.0%}")
 
 
 def main():

@@ -54,7 +54,7 @@ class ComparisonTable:
 
 
 def _print_entropy(curve: EntropyCurve) -> None:
-    widths, step = (6, 12, 17, 17), len(curve.noise) // _ENTROPY_ROWS
+    widths, step = (8, 12, 17, 17), len(curve.noise) // _ENTROPY_ROWS
     print(f"\n# in bits for each bit sent, with standard errors from {curve.samples} samples")
     _print_row(["sigma" if curve.channel == "awgn" else "p", "1 - capacity", "H(X|Y)", "MAP GEXIT"], widths)
     for level in range(step // 2, len(curve.noise), step):
