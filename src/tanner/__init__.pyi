@@ -12,6 +12,9 @@ from .codes.ensembles import TurboEnsemble as TurboEnsemble
 from .codes.harq import Combined as Combined
 from .codes.harq import combine as combine
 from .codes.harq import retransmit as retransmit
+from .codes.interleavers import qpp_interleaver as qpp_interleaver
+from .codes.interleavers import random_interleaver as random_interleaver
+from .codes.interleavers import s_random_interleaver as s_random_interleaver
 from .codes.ldpc import LDPCCode as LDPCCode
 from .codes.turbo import TurboCode as TurboCode
 from .decoders.decoder import Decoder as Decoder
@@ -29,6 +32,7 @@ from .formats.export import export as export
 from .formats.llr import read_llr as read_llr
 from .formats.matrices import read_matrix as read_matrix
 from .formats.specs import code as code
+from .formats.turbo import read_interleaver as read_interleaver
 from .geometry.explain import explain as explain
 from .inputs import InputError as InputError
 from .inputs import InputWarning as InputWarning
