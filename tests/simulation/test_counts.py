@@ -86,10 +86,10 @@ def test_frames_that_fail_slowly_are_not_overtaken(short_code):
     assert (slow.frames, slow.failed_frames) == (usual.frames, usual.failed_frames)
 
 
-@given(cuts=st.lists(st.integers(0, 300), max_size=6))
-def test_a_frame_does_not_depend_on_its_batch(short_code, cuts):
+@given(cuts=st.lists(st.integers(0, 300), max_size=6), end=st.integers(0, 400))
+def test_a_frame_does_not_depend_on_its_batch(short_code, cuts, end):
     whole = first_frames(short_code, 300, ebn0=1)
-    source = FrameSource(short_code, noise_levels("awgn", 0.5, ebn0=1)[0], 0)
+    source = FrameSource(short_code, noise_levels("awgn", 0.5, ebn0=1)[0], 0, end)
     for start, stop in itertools.pairwise(sorted({0, *cuts, 300})):
         part = source.frames(start, stop - start, NewArrays())
         assert np.array_equal(part.llr, whole.llr[start:stop])

@@ -132,7 +132,8 @@ class Experiment:
 
     def _run(self, task: Task, abandoned: Callable[[], bool]) -> Block:
         started, code = time.perf_counter(), self.decoder.code
-        source, buffers = FrameSource(code, task.noise, self.seed), self._memory.get("buffers", Buffers)
+        source = FrameSource(code, task.noise, self.seed, task.first + task.frames)
+        buffers = self._memory.get("buffers", Buffers)
         totals, rows = np.zeros(COUNTS, np.int64), buffers.take("failures", (self.batch, COUNTS), np.int64)
         failures, unlisted = [rows[:0]], task.listed
         for done in range(0, task.frames, self.batch):

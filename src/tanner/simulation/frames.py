@@ -15,6 +15,8 @@ from tanner.inputs import InputError, whole_number
 from tanner.simd import Array, unpack_lanes
 from tanner.simulation.results import Point
 
+_ENCODED_WORDS = 1 << 16
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Frame:
@@ -28,9 +30,11 @@ class Frame:
 
 
 class FrameSource:
-    def __init__(self, code: Code, noise: Noise, seed: int) -> None:
+    """If `end` says how far it will be read, it encodes several batches' messages at a time."""
+
+    def __init__(self, code: Code, noise: Noise, seed: int, end: int = 0) -> None:
         self._code, self._channel, self._key = code, noise.model(), noise.key(seed)
-        self._groups = range(0)
+        self._groups, self._end_group = range(0), -(-end // GROUP)
 
     def _encode(self, groups: range) -> None:
         self._groups, self._messages = groups, np.empty((len(groups), self._code.k), np.uint64)
@@ -40,9 +44,9 @@ class FrameSource:
     def frames(self, first: int, count: int, buffers: Buffers) -> Frame:
         """Frames `first` to `first + count - 1`."""
         code, start, stop = self._code, first // GROUP, -(-(first + count) // GROUP)
-        # Batches smaller than a group share its encoding.
         if not self._groups.start <= start < stop <= self._groups.stop:
-            self._encode(range(start, stop))
+            ahead = min(self._end_group, start + _ENCODED_WORDS // (code.k + code.n))
+            self._encode(range(start, max(stop, ahead)))
         skipped = first - GROUP * self._groups.start
         message = buffers.take("sent message", (count, code.k), np.uint8)
         sent = buffers.take("sent", (count, code.n), np.uint8)
