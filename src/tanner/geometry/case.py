@@ -15,7 +15,9 @@ from tanner.codes.turbo import TurboCode
 from tanner.decoders.decoder import Decoder, as_llr
 from tanner.decoders.result import AnyDecoder
 from tanner.exact.decoder import ExactDecoder
-from tanner.geometry.model import combined_llr
+from tanner.geometry.checks import DECODER_LIMIT, Checks
+from tanner.geometry.graph import LiveGraph
+from tanner.geometry.model import Model, combined_llr
 from tanner.inputs import InputError, bit_frames, real_array
 from tanner.simd import Array
 from tanner.simulation.blocks import adopt
@@ -37,6 +39,12 @@ class Errors:
     """(a, b): the number of wrong bits, and of checks that meet an odd number of them."""
     kind: str | None = None
     """`codeword`, `stopping set`, `absorbing set` or `trapping set`."""
+
+    @property
+    def are_erasures(self) -> bool:
+        """Some bits are undecided, and no others are known to be wrong."""
+        undecided = len(self.undecided_bits)
+        return undecided > 0 and (self.wrong_bits is None or len(self.wrong_bits) == undecided)
 
     @property
     def is_small(self) -> bool:
@@ -66,16 +74,26 @@ class Attempt:
 
 
 class Case:
-    def __init__(self, code: Code, llr: ArrayLike, sent: ArrayLike | None) -> None:
+    def __init__(self, code: Code, graph: LiveGraph | None, llr: ArrayLike, sent: ArrayLike | None) -> None:
         self.combined = combined_llr(code, llr)
         assert isinstance(code, LDPCCode | TurboCode)
         self.code, self.received = code, np.array(llr, np.float64).ravel()
+        self.graph = graph
+        self.is_live = np.ones(code.k if graph is None else len(self.combined), bool)
+        if graph:
+            self.is_live[graph.idle_bits] = False
         self.message = None if sent is None else self._message_of(sent)
         self.bits = None if self.message is None else self.bits_of(self.message)
 
+    def model(self, limit: float = DECODER_LIMIT) -> Model:
+        if self.graph:
+            return Model(self.combined / 2, Checks(self.graph.h, limit=limit))
+        return Model.of(self.code, self.received)
+
     def codeword(self, message: Array) -> Array:
         """Every column of the codeword, or every position of the mother codeword."""
-        return (self.code.codeword_words(message[None].astype(np.uint64))[0] & np.uint64(1)).astype(np.uint8)
+        words = self.code.codeword_words(message[None].astype(np.uint64))
+        return (words & np.uint64(1)).astype(np.uint8).ravel()
 
     def bits_of(self, message: Array) -> Array:
         return self.codeword(message) if isinstance(self.code, LDPCCode) else message
@@ -117,18 +135,22 @@ class Case:
         return out.message
 
     def unsatisfied(self, bits: Array) -> Array | None:
-        return np.flatnonzero(self.code.parity_check @ bits & 1) if isinstance(self.code, LDPCCode) else None
+        return np.flatnonzero(self.graph.h @ bits & 1) if self.graph else None
+
+    def is_wrong(self, llr: Array, bits: Array) -> Array:
+        is_wrong: Array = ((bits != self.bits) | (llr == 0)) & self.is_live
+        return is_wrong
 
     def errors(self, llr: Array, bits: Array | None = None) -> Errors:
         bits = (llr < 0).view(np.uint8) if bits is None else bits
-        undecided, unsatisfied = np.flatnonzero(llr == 0), self.unsatisfied(bits)
+        undecided, unsatisfied = np.flatnonzero((llr == 0) & self.is_live), self.unsatisfied(bits)
         if self.bits is None:
             return Errors(None, undecided, unsatisfied)
-        is_wrong = (bits != self.bits) | (llr == 0)
+        is_wrong = self.is_wrong(llr, bits)
         wrong = np.flatnonzero(is_wrong)
-        if not isinstance(self.code, LDPCCode) or not len(wrong):
+        if not self.graph or not len(wrong):
             return Errors(wrong, undecided, unsatisfied)
-        h = self.code.parity_check
+        h = self.graph.h
         meetings = h @ is_wrong.view(np.uint8)
         is_odd = meetings & 1
         if len(undecided) == len(wrong) and not (meetings == 1).any():

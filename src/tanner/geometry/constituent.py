@@ -118,13 +118,10 @@ class Constituent(Part):
         through = before + onward
         given_input = np.exp(through - through.max(axis=1, keepdims=True))
         decisions = np.where(fields + _messages(done, k) < 0, -1.0, 1.0)
-        chances = (
-            given_end,
-            _share_of_two(onward + prior),
-            given_input / given_input.sum(axis=1, keepdims=True),
-        )
+        given_input /= given_input.sum(axis=1, keepdims=True)
         departures = np.array([1.0, -1.0]) - decisions[:, None]
-        return _Tangent(bcjr.Posterior(branches.ends, *map(np.ascontiguousarray, chances), departures))
+        chances = np.stack([given_end, _share_of_two(onward + prior), given_input]).copy()
+        return _Tangent(bcjr.Posterior(branches.ends, chances[0], chances[1], chances[2], departures))
 
     def _labels(self, inputs: Iterable[Array]) -> Iterator[Array]:
         """The label of each step, tail included, for arrays of input bits."""

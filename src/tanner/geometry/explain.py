@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 from tanner.codes.base import Code
 from tanner.decoders.decoder import as_decoder
 from tanner.decoders.result import AnyDecoder
-from tanner.geometry.case import Case
 from tanner.geometry.explanation import Explanation
 from tanner.geometry.verdict import Evidence, Rivals
 
@@ -22,5 +21,4 @@ def explain(decoder: Code | AnyDecoder, llr: ArrayLike, sent: ArrayLike | None =
     >>> why.verdict, why.wrong_bits, why.unsatisfied_checks, why.trapping_set
     ('stuck', array([2]), array([0]), (1, 1))
     """
-    rivals = Rivals(as_decoder(decoder))
-    return Explanation(Evidence(rivals, Case(rivals.code, llr, sent)))
+    return Explanation(Evidence(Rivals(as_decoder(decoder)), llr, sent))

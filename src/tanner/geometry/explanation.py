@@ -17,7 +17,6 @@ from tanner.geometry.checks import HIGHEST_LIMIT
 from tanner.geometry.corrections import Correction
 from tanner.geometry.fixed_point import Equilibrium
 from tanner.geometry.hessian import Hessian
-from tanner.geometry.model import Model
 from tanner.geometry.orbit import History, iterations_to_decode
 from tanner.geometry.parts import UnavailableError
 from tanner.geometry.spectrum import Spectrum
@@ -82,10 +81,16 @@ class Explanation:
         """The fixed point that exact BP settles at, or else one near its orbit."""
         return self.evidence.orbit.equilibrium
 
-    @property
+    @functools.cached_property
     def llr(self) -> Array:
         """Exact BP's posterior LLRs, in float64: at the fixed point if there is one, or else the last."""
-        return (self.equilibrium or self.evidence.orbit.last).llr
+        llr, graph = (self.equilibrium or self.evidence.orbit.last).llr, self.evidence.case.graph
+        return graph.completed(llr) if graph else llr
+
+    @property
+    def corrected(self) -> Array | None:
+        """The mean of each x = ±1 after the second-order correction."""
+        return (np.tanh(self.llr / 2) + self.correction.delta).clip(-1, 1) if self.correction else None
 
     def _at_fixed_point(self, name: str, measure: Callable[[Equilibrium], _T]) -> _T | None:
         try:
@@ -112,7 +117,9 @@ class Explanation:
     @functools.cached_property
     def free_energy(self) -> float | None:
         """The cost function F at the fixed point, in nats."""
-        return self._at_fixed_point("free_energy", lambda point: point.free_energy)
+        # The model leaves each idle bit free, which doubles Z.
+        idle = float(np.count_nonzero(~self.evidence.case.is_live) * np.log(2))
+        return self._at_fixed_point("free_energy", lambda point: point.free_energy + idle)
 
     @functools.cached_property
     def hessian(self) -> Hessian | None:
@@ -165,7 +172,7 @@ class Explanation:
             evidence.orbit.last.clipped & (evidence.orbit.last.sigma[evidence.model.variables] > 0)
         ).any():
             return None
-        model, rivals = Model.of(self.code, evidence.case.received, limit=HIGHEST_LIMIT), evidence.rivals
+        model, rivals = evidence.case.model(HIGHEST_LIMIT), evidence.rivals
         return iterations_to_decode(evidence.case, model, rivals.schedule, rivals.orbit_length // 2)
 
     def to_dict(self) -> dict[str, Any]:

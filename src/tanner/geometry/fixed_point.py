@@ -95,13 +95,14 @@ class Equilibrium(State):
         return hessian.response(self, direction)
 
     @functools.cached_property
-    def _pairs(self) -> Array:
+    def overlapping_pairs(self) -> Array:
+        """The pairs of terms that share two or more variables."""
         self._require_m_condition()
         return Overlaps.find(self.model)
 
     @functools.cached_property
     def _loops(self) -> tuple[Array, Array]:
-        return corrections.loops(self, self._pairs)
+        return corrections.loops(self, self.overlapping_pairs)
 
     @property
     def loop_weight(self) -> float:
@@ -121,8 +122,8 @@ class Equilibrium(State):
         if one_of("form", form, corrections.FORMS) == "covariance":
             return corrections.covariance(self, *self._loops)
         if form == "cumulant":
-            return corrections.cumulant(self, self._pairs)
-        return corrections.local_or_ratio(self, self._pairs, form)
+            return corrections.cumulant(self, self.overlapping_pairs)
+        return corrections.local_or_ratio(self, self.overlapping_pairs, form)
 
 
 def has_diverged(state: State) -> bool:

@@ -68,7 +68,7 @@ def _trace(case: Case, start: State, schedule: str, iterations: int, watched: Ar
         changed, bits = bits != (state.llr < 0), state.llr < 0
         last_flip[changed] = count
         unsatisfied = case.unsatisfied(bits.view(np.uint8))
-        wrong = 0 if case.bits is None else np.count_nonzero((bits != case.bits) | (state.llr == 0))
+        wrong = 0 if case.bits is None else np.count_nonzero(case.is_wrong(state.llr, bits))
         failing = 0 if unsatisfied is None else len(unsatisfied)
         rows.append((wrong, failing, np.count_nonzero(changed), step, state.llr[watched]))
         samples.add(state)

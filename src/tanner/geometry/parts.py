@@ -84,7 +84,8 @@ class Part(abc.ABC):
 
 def log_chances(fields: Array) -> Array:
     """log P(bit 0) and log P(bit 1) along a new last axis."""
-    return -np.minimum(np.logaddexp(0, fields[..., None] * np.array([-2.0, 2.0])), IMPOSSIBLE)
+    penalties: Array = np.logaddexp(0, fields[..., None] * np.array([-2.0, 2.0]))
+    return -penalties.clip(max=IMPOSSIBLE)
 
 
 def log_2cosh(x: Array) -> Array:

@@ -101,7 +101,7 @@ def spectrum(state: State, count: int | None) -> Spectrum:
     if count is None or size <= max(ALWAYS_DENSE, 3 * count):
         values, method = np.linalg.eigvals(dense(times, size)).astype(complex), "dense"
     else:
-        growth, start = _power_steps(times, random_start(size), 10)
+        growth, start = _power_steps(times, random_start(size), 10 if model.is_turbo else 40)
         try:
             values = (
                 _leading(times, start, count, size > _LARGE and not model.is_turbo)

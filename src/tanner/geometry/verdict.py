@@ -5,26 +5,29 @@ import functools
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from tanner.codes.ldpc import LDPCCode
 from tanner.decoders.decoder import MAX_ITERATIONS, Decoder
 from tanner.decoders.engine import PerThread
 from tanner.decoders.result import AnyDecoder
 from tanner.geometry.case import Attempt, Case
+from tanner.geometry.graph import LiveGraph
 from tanner.geometry.model import Model
 from tanner.geometry.orbit import Orbit, follow
 from tanner.simd import Array
 
-DECODED, CONVERGED = "decoded", "converged"
-TOO_FEW_ITERATIONS, ARITHMETIC, STUCK, OSCILLATING = (
-    "too few iterations",
-    "arithmetic",
-    "stuck",
-    "oscillating",
-)
-WRONG_CODEWORD, UNEXPLAINED = "wrong codeword", "unexplained"
+DECODED = "decoded"
+CONVERGED = "converged"
+TOO_FEW_ITERATIONS = "too few iterations"
+ARITHMETIC = "arithmetic"
+STUCK = "stuck"
+OSCILLATING = "oscillating"
+WRONG_CODEWORD = "wrong codeword"
+UNEXPLAINED = "unexplained"
 FAILURES = (TOO_FEW_ITERATIONS, ARITHMETIC, STUCK, OSCILLATING, WRONG_CODEWORD, UNEXPLAINED)
 
-WATCHED = 12
+WATCHED = 6
 _PATIENCE = {"ldpc": 500, "turbo": 150}
 _LONG = 5000
 _LONG_ORBIT = 150
@@ -37,6 +40,7 @@ class Rivals:
 
     def __init__(self, decoder: AnyDecoder) -> None:
         self.decoder, self.code, self._built = decoder, decoder.code, PerThread()
+        self._graph = LiveGraph(self.code) if isinstance(self.code, LDPCCode) else None
         self.is_bp = type(decoder) is Decoder
         given = decoder.settings if type(decoder) is Decoder else Decoder(self.code).settings
         self.own: dict[str, Any] = {name: x for name, x in dataclasses.asdict(given).items() if name != "osd"}
@@ -48,6 +52,9 @@ class Rivals:
         """The iterations that a decoder gets before more of them count as no help."""
         self.orbit_length = min(max(usual if self.code.n < _LONG else _LONG_ORBIT, given.iterations), 2000)
 
+    def case(self, llr: ArrayLike, sent: ArrayLike | None) -> Case:
+        return Case(self.code, self._graph, llr, sent)
+
     def build(self, settings: dict[str, Any]) -> Decoder:
         return self._built.get(tuple(settings.items()), lambda: Decoder(self.code, **settings))
 
@@ -55,9 +62,9 @@ class Rivals:
 class Evidence:
     """The experiments on one frame. Each is made when it is first needed."""
 
-    def __init__(self, rivals: Rivals, case: Case) -> None:
-        self.rivals, self.case = rivals, case
-        self.own = case.attempt(rivals.decoder)
+    def __init__(self, rivals: Rivals, llr: ArrayLike, sent: ArrayLike | None) -> None:
+        self.rivals, self.case = rivals, rivals.case(llr, sent)
+        self.own = self.case.attempt(rivals.decoder)
 
     def _try(self, settings: dict[str, Any], **changes: Any) -> Attempt:
         return self.case.attempt(self.rivals.build(settings | changes))
@@ -97,7 +104,7 @@ class Evidence:
 
     @functools.cached_property
     def model(self) -> Model:
-        return Model.of(self.case.code, self.case.received)
+        return self.case.model()
 
     @functools.cached_property
     def orbit(self) -> Orbit:
@@ -108,7 +115,7 @@ class Evidence:
     @functools.cached_property
     def suspects(self) -> Array:
         """The wrong bits, worst first. Without the sent word: each unsatisfied check's least sure bit."""
-        errors, sureness = self.own.errors, np.abs(self.own.llr)
+        errors, sureness = self.own.errors, np.where(self.case.is_live, np.abs(self.own.llr), np.inf)
         if errors.wrong_bits is not None:
             return errors.wrong_bits[np.argsort(-sureness[errors.wrong_bits], kind="stable")]
         if self.own.converged or len(errors.undecided_bits):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tanner.geometry import verdict
-from tanner.geometry.case import Attempt, Errors
+from tanner.geometry.case import SMALL_SET, Attempt, Errors
 from tanner.geometry.orbit import WINDOW
 from tanner.geometry.spectrum import ABOUT_ZERO, Spectrum
 from tanner.simd import Array
@@ -43,13 +43,19 @@ def _set(errors: Errors) -> str | None:
     if errors.wrong_bits is None or not len(errors.wrong_bits):
         return None
     if errors.trapping_set is None:
-        return _count(len(errors.wrong_bits), "wrong message bit")
+        return _count(
+            len(errors.wrong_bits), f"{'undecided' if errors.are_erasures else 'wrong'} message bit"
+        )
     a, b = errors.trapping_set
     if errors.kind == "stopping set":
         return f"a stopping set of {_count(a, 'erased bit')}"
     if errors.kind == "codeword":
         return f"a codeword of weight {a:,}"
-    return f"a ({a}, {b}) {errors.kind}" if errors.is_small else f"{_count(a, 'wrong bit')}, a ({a}, {b}) set"
+    return (
+        f"the ({a}, {b}) {errors.kind} of bits {_listed(errors.wrong_bits)}"
+        if errors.is_small
+        else f"{_count(a, 'wrong bit')} and {_count(b, 'unsatisfied check')}"
+    )
 
 
 def _outcome(why: Explanation, attempt: Attempt) -> str:
@@ -59,8 +65,12 @@ def _outcome(why: Explanation, attempt: Attempt) -> str:
     if attempt.distance is not None:
         return f"a wrong codeword{after}"
     errors = attempt.errors
-    counts = [(errors.wrong_bits, "wrong bit"), (errors.unsatisfied_checks, "unsatisfied check")]
-    counts += [(errors.undecided_bits, "undecided bit")] if len(errors.undecided_bits) else []
+    counts = [
+        (errors.wrong_bits, "wrong or undecided bit" if len(errors.undecided_bits) else "wrong bit"),
+        (errors.unsatisfied_checks, "unsatisfied check"),
+    ]
+    if errors.are_erasures:
+        counts = [(errors.undecided_bits, "undecided bit")]
     known = ", ".join(_count(len(values), name) for values, name in counts if values is not None)
     return (known or "not converged") + after
 
@@ -123,18 +133,18 @@ def _stuck(why: Explanation) -> list[str | None]:
     place = "a stable fixed point" if spectrum.is_stable else "a fixed point"
     if errors.wrong_bits is not None:
         state = _set(errors)
-    elif len(errors.undecided_bits):
+    elif errors.are_erasures:
         state = _count(len(errors.undecided_bits), "undecided bit")
     elif errors.unsatisfied_checks is not None:
         state = _count(len(errors.unsatisfied_checks), "unsatisfied check")
     else:
         state = "bits that it is unsure of, which may be right or wrong"
     text: list[str | None] = [f"{_who(why)} is stuck at {place}, with {state}."]
-    if len(errors.undecided_bits):
-        text.append("No check or trellis can tell those bits anything.")
+    if errors.are_erasures:
+        text.append("The messages say nothing about those bits.")
     elif not spectrum.is_stable and spectrum.operator == "flooding":
         text.append("The decoder's schedule holds it there, although it is unstable under flooding.")
-    elif errors.trapping_set and not errors.is_small:
+    elif errors.trapping_set and errors.trapping_set[0] > SMALL_SET:
         text.append("That is no small trapping set: the frame is too noisy for BP.")
     return [*text, "More iterations do not help.", _unclipped(why)]
 
@@ -151,8 +161,8 @@ def _oscillating(why: Explanation) -> list[str | None]:
     ]
     if why.evidence.case.is_sent(why.llr):
         text.append("That fixed point has the sent message." if why.wrong_bits is not None else None)
-    elif left := _set(why.evidence.case.errors(why.llr)):
-        text.append(f"That fixed point is wrong too, with {left}.")
+    elif (wrong := why.evidence.case.errors(why.llr).wrong_bits) is not None:
+        text.append(f"That fixed point is wrong too, in {_count(len(wrong), 'bit')}.")
     return [*text, _unclipped(why)]
 
 
@@ -249,12 +259,12 @@ def _experiments(why: Explanation) -> dict[str, str]:
                 why, evidence.exact if evidence.exact.succeeded else evidence.exact_longer
             )
     lists = {
-        "wrong bits": errors.wrong_bits,
+        "undecided bits" if errors.are_erasures else "wrong bits": errors.wrong_bits,
         "suspect bits": why.suspect_bits if errors.wrong_bits is None else None,
-        "unsatisfied checks": errors.unsatisfied_checks,
+        "unsatisfied checks": None if errors.are_erasures else errors.unsatisfied_checks,
     }
     rows |= {name: _listed(values) for name, values in lists.items() if values is not None and len(values)}
-    if errors.trapping_set:
+    if errors.trapping_set and not errors.are_erasures:
         rows["(a, b)"] = f"{errors.trapping_set}" + (f" {errors.kind}" if errors.is_small else "")
     if errors.is_small and errors.wrong_bits is not None and (lifting := getattr(why.code, "lifting", None)):
         blocks = np.sort(lifting.columns.locate(errors.wrong_bits)[0])
@@ -282,7 +292,9 @@ def _fixed_point(why: Explanation) -> dict[str, str]:
     point, orbit = why.equilibrium, why.evidence.orbit
     if point is None or why.spectrum is None:
         return {"fixed point": f"none: {orbit.reason}"}
-    how = f"reached after {_count(orbit.iterations, 'iteration')}" if orbit.has_settled else "found by search"
+    how = (
+        f"reached within {_count(orbit.iterations, 'iteration')}" if orbit.has_settled else "found by search"
+    )
     rows = {
         "fixed point": f"{how}; m-condition to {point.m_residual:.0e}, e-condition to {point.e_residual:.0e}"
     }
@@ -294,10 +306,12 @@ def _fixed_point(why: Explanation) -> dict[str, str]:
         rows["Hessian of F"] = f"eigenvalues from {hessian.lowest:.3g} to {hessian.highest:.3g}{signs or ''}"
     if correction := why.correction:
         things = "bits" if correction.form == "covariance" else "checks"
-        pairs = " ".join(f"({a}, {b})" for a, b in correction.pairs[:5])
+        pairs = " ".join(f"({a},{b})" for a, b in correction.pairs[:5])
         has_choice = pairs and (things == "bits" or not point.model.is_turbo)
         source = f", most from the pairs of {things} {pairs}" if has_choice else ""
         rows["second-order error"] = f"norm {correction.norm:.3g} in the {correction.form} form{source}"
+        if not pairs and not point.model.is_turbo and not len(point.overlapping_pairs):
+            rows["second-order error"] = "0, as the matrix has no 4-cycles: the error is of higher order"
     if why.loop_weight is not None:
         rows["loop weight"] = f"{why.loop_weight:.3g}"
     for reason in dict.fromkeys(why.absent.values()):
@@ -309,11 +323,11 @@ def _fixed_point(why: Explanation) -> dict[str, str]:
 def evidence(why: Explanation) -> dict[str, str]:
     rows = _experiments(why) | _fixed_point(why)
     if why.exact:
-        means = {"BP": np.tanh(why.llr / 2)} | (
-            {"corrected BP": why.correction.eta} if why.correction else {}
-        )
+        means = {"BP": np.tanh(why.llr / 2), "corrected BP": why.corrected}
         gaps = (
-            f"{np.linalg.norm(eta - why.exact.magnetisation):.3g} for {name}" for name, eta in means.items()
+            f"{np.linalg.norm(eta - why.exact.magnetisation):.3g} for {name}"
+            for name, eta in means.items()
+            if eta is not None
         )
         rows["error of the means"] = f"norm {', '.join(gaps)}, against exact MAP"
     return rows

@@ -21,13 +21,8 @@ def _note(ax: Axes, text: str) -> None:
 
 
 def _iteration_axis(ax: Axes, why: Explanation) -> None:
-    last = len(why.history.steps) - 1
-    if last > 60:
-        ax.set_xscale("symlog", linthresh=10)
-        ax.xaxis.set_major_formatter("{x:g}")
-    else:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="Iteration of exact BP", xlim=(0, last))
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.set(xlabel="Iteration of exact BP", xlim=(0, len(why.history.steps) - 1))
 
 
 def _towards_sent(why: Explanation, bits: Array) -> Array:
@@ -66,11 +61,16 @@ def trajectory(why: Explanation, *, ax: Axes | None = None) -> Axes:
             ax.plot(counts, label=label, color=color, linewidth=1.1)
     if 0 < why.decoded.iterations < len(history.steps):
         ax.axvline(why.decoded.iterations, color=style.GREY, linestyle=":", label="the decoder stops")
-    ax.set_yscale("symlog", linthresh=10)
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.set(title="Trajectory", ylabel="Count", ylim=(-0.3, 2 * max(ax.dataLim.ymax, 5)))
+    if ax.dataLim.ymax > 150:
+        ax.set_yscale("symlog", linthresh=1, linscale=0.5)
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.set_ylim(-0.1, 20 * ax.dataLim.ymax)
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+        ax.set_ylim(-0.02 * ax.dataLim.ymax, 1.3 * ax.dataLim.ymax + 0.5)
+    ax.set(title="Trajectory", ylabel="Count")
     _iteration_axis(ax, why)
-    style.legend(ax)
+    style.legend(ax, ncols=2, columnspacing=1, handlelength=1.2, loc="upper center")
     return ax
 
 
@@ -98,16 +98,20 @@ def eigenvalues(why: Explanation, *, ax: Axes | None = None) -> Axes:
         label = f"damped by {spectrum.best_damping:.2g}"
         ax.plot(damped.real, damped.imag, "x", markersize=4, color=style.GREEN, label=label)
     ax.set_title(f"{'Eigenvalues' if spectrum.method == 'dense' else 'Leading eigenvalues'}: radius {radius}")
-    style.legend(ax)
+    ax.update_datalim([(2.4 * max(spectrum.radius, 1), 0)])
+    style.legend(ax, loc="upper right", handlelength=1)
     return ax
+
+
+def _least_sure(why: Explanation) -> Array:
+    live = np.flatnonzero(why.evidence.case.is_live)
+    return live[np.argsort(np.abs(why.decoded.llr[live]), kind="stable")[:12]]
 
 
 def suspect_bits(why: Explanation, *, ax: Axes | None = None) -> Axes:
     """What the channel, the decoder and exact BP say about the suspect bits, or the least sure ones."""
     ax, suspects = style.axes(ax), why.suspect_bits
-    bits = (
-        suspects[:_MOST_NAMED] if len(suspects) else np.argsort(np.abs(why.decoded.llr), kind="stable")[:12]
-    )
+    bits = suspects[:_MOST_NAMED] if len(suspects) else _least_sure(why)
     series = {"channel": 2 * why.evidence.model.h, "decoder": why.decoded.llr, "exact BP": why.llr}
     shown = np.array([llr[bits] for llr in series.values()]) * _towards_sent(why, bits)
     most = 1.2 * np.abs(shown[np.isfinite(shown)]).max(initial=1)
@@ -130,11 +134,13 @@ def suspect_paths(why: Explanation, *, ax: Axes | None = None) -> Axes:
     """The posteriors of the first suspect bits, iteration by iteration."""
     ax, paths = style.axes(ax), why.history.llr
     bits = why.suspect_bits[: paths.shape[1]]
-    ax.plot(paths * _towards_sent(why, bits), linewidth=0.7)
+    ax.plot(paths * _towards_sent(why, bits), linewidth=0.7, label=list(map(str, bits)))
     ax.axhline(0, color=style.BLACK, linewidth=0.8)
     if not len(bits):
         _note(ax, "No bit is suspect\n\n")
     ax.set(title="Posteriors of suspect bits", ylabel=_llr_label(why))
+    ax.margins(y=0.15)
+    style.legend(ax, ncols=6, columnspacing=0.6, handlelength=0.8, fontsize="x-small", loc="upper center")
     _iteration_axis(ax, why)
     return ax
 
@@ -149,8 +155,8 @@ def against_exact(why: Explanation, *, ax: Axes | None = None) -> Axes:
     bp, exact = np.tanh(why.llr / 2), why.exact.magnetisation
     bits = np.sort(np.argsort(-np.abs(bp - exact), kind="stable")[:_MOST_NAMED])
     series = [("BP", bp, style.BP), ("exact MAP", exact, style.MAP)]
-    if why.correction:
-        series.insert(1, ("corrected BP", why.correction.eta, style.GREEN))
+    if why.corrected is not None:
+        series.insert(1, ("corrected BP", why.corrected, style.GREEN))
     for slot, (label, eta, color) in enumerate(series):
         places = np.arange(len(bits)) + 0.8 / len(series) * (slot - (len(series) - 1) / 2)
         ax.bar(places, eta[bits] * _towards_sent(why, bits), 0.8 / len(series), label=label, color=color)

@@ -10,7 +10,6 @@ from tanner.codes.base import Code
 from tanner.decoders.decoder import Decoder, as_decoder
 from tanner.decoders.result import AnyDecoder
 from tanner.geometry import verdict
-from tanner.geometry.case import Case
 from tanner.geometry.explanation import Explanation
 from tanner.inputs import InputError, whole_number
 from tanner.simulation.frames import frame_of
@@ -76,7 +75,7 @@ class _Finding(NamedTuple):
 
 def _examine(rivals: verdict.Rivals, curve: Curve, point: Point, index: int) -> _Finding:
     frame = frame_of(rivals.code, curve.settings, point, index)
-    why = Explanation(verdict.Evidence(rivals, Case(rivals.code, frame.llr, frame.message)))
+    why = Explanation(verdict.Evidence(rivals, frame.llr, frame.message))
     if why.verdict == verdict.DECODED:
         raise InputError(
             f"this decoder decodes frame {index}, which failed in the run: give the run's decoder"
@@ -166,8 +165,11 @@ def tally_lines(tallies: Sequence[Tally]) -> list[str]:
     if not any(tally.explained for tally in tallies):
         return ["There are no failed frames to explain."]
     names = [tallies[0].noise_kind, "explained", *verdict.FAILURES, "ML fails too"]
-    rows = [[f"{each.noise:g}", each.explained, *each.counts.values(), each.more_likely] for each in tallies]
-    widths = [max(len(str(cell)) for cell in column) for column in zip(names, *rows, strict=True)]
+    rows = [
+        [f"{each.noise:g}", *map(str, (each.explained, *each.counts.values(), each.more_likely))]
+        for each in tallies
+    ]
+    widths = [max(map(len, column)) for column in zip(names, *rows, strict=True)]
     table = [
         "  ".join(f"{cell:>{width}}" for cell, width in zip(row, widths, strict=True))
         for row in (names, *rows)

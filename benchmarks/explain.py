@@ -1,0 +1,61 @@
+"""The time and memory of a full explanation: `python -m benchmarks.explain [WORD]`, on one core.
+
+Full means everything that `tanner explain --json` prints. Each row takes the slowest of its frames, whose
+noise levels run from hopeless, through the threshold, to easy.
+"""
+
+import sys
+import tracemalloc
+
+import tanner
+from benchmarks.timing import print_header, print_row, seconds
+
+WORKLOADS = [
+    ("lte:k=40", (-1, 1, 3), None),
+    ("lte:k=1024", (-0.5, 0.3, 0.5, 1.5), None),
+    ("lte:k=6144", (-1, -0.2, 0, 0.1, 0.2, 1, 6), 1),
+    ("regular:dv=3,dc=6,n=96", (1, 2, 4), None),
+    ("wifi:n=648,rate=1/2", (0.5, 1, 1.5, 3), None),
+    ("regular:dv=3,dc=6,n=10000", (0, 0.9, 1, 1.1, 1.2, 2), 1),
+    ("nr:k=8448,n=10000", (2, 2.9, 3, 4), 1),
+    ("nr:k=5000,n=10000", (0, 0.6, 0.7, 2), 1),
+    ("regular:dv=3,dc=6,n=100000", (0.8, 1.05, 1.1, 2), 10),
+    ("turbo:k=33333", (-0.3, 0, 1), 10),
+]
+
+
+def measure(spec, levels, target):
+    decoder = tanner.Decoder(tanner.code(spec))
+    frames = [tanner.frame(decoder, 0, ebn0=level) for level in levels]
+    verdicts = set()
+
+    def explain(frame):
+        verdicts.add(tanner.explain(decoder, frame.llr, frame.message).to_dict()["verdict"])
+
+    for frame in frames[0], frames[-1]:
+        explain(frame)
+    times = [seconds(lambda frame=frame: explain(frame)) for frame in frames]
+    tracemalloc.start()
+    explain(frames[times.index(max(times))])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    limit = f"under {target} s" if target else ""
+    print_row(
+        spec,
+        limit,
+        f"{max(times):.2f} s",
+        f"{min(times):.2f} s",
+        f"{peak / 1e6:.0f} MB",
+        ", ".join(sorted(verdicts)),
+    )
+
+
+def main(word=""):
+    print_header("Code", "Target", "Slowest frame", "Fastest", "Peak memory", "Verdicts")
+    for workload in WORKLOADS:
+        if word in workload[0]:
+            measure(*workload)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
