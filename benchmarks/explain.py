@@ -13,12 +13,12 @@ from benchmarks.timing import print_header, print_row, seconds
 WORKLOADS = [
     ("lte:k=40", (-1, 1, 3), None),
     ("lte:k=1024", (-0.5, 0.3, 0.5, 1.5), None),
-    ("lte:k=6144", (-1, -0.2, 0, 0.1, 0.2, 1, 6), 1),
+    ("lte:k=6144", (-1, -0.2, -0.1, 0, 1, 6), 1),
     ("regular:dv=3,dc=6,n=96", (1, 2, 4), None),
     ("wifi:n=648,rate=1/2", (0.5, 1, 1.5, 3), None),
-    ("regular:dv=3,dc=6,n=10000", (0, 0.9, 1, 1.1, 1.2, 2), 1),
-    ("nr:k=8448,n=10000", (2, 2.9, 3, 4), 1),
-    ("nr:k=5000,n=10000", (0, 0.6, 0.7, 2), 1),
+    ("regular:dv=3,dc=6,n=10000", (0, 1, 1.1, 1.2, 2), 1),
+    ("nr:k=8448,n=10000", (2, 2.6, 2.7, 4), 1),
+    ("nr:k=5000,n=10000", (0, 0.4, 0.5, 2), 1),
     ("regular:dv=3,dc=6,n=100000", (0.8, 1.05, 1.1, 2), 10),
     ("turbo:k=33333", (-0.3, 0, 1), 10),
 ]
@@ -26,7 +26,8 @@ WORKLOADS = [
 
 def measure(spec, levels, target):
     decoder = tanner.Decoder(tanner.code(spec))
-    frames = [tanner.frame(decoder, 0, ebn0=level) for level in levels]
+    count = 1 if decoder.code.n > 50_000 else 4
+    frames = [tanner.frame(decoder, index, ebn0=level) for level in levels for index in range(count)]
     verdicts = set()
 
     def explain(frame):

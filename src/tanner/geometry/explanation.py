@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 import tanner
-from tanner.exact.decoder import ExactDecoder
 from tanner.exact.posterior import Posterior, posterior
 from tanner.geometry import wording
 from tanner.geometry.case import Attempt, Errors
@@ -20,12 +19,11 @@ from tanner.geometry.hessian import Hessian
 from tanner.geometry.orbit import History, iterations_to_decode
 from tanner.geometry.parts import UnavailableError
 from tanner.geometry.spectrum import Spectrum
-from tanner.geometry.verdict import OSCILLATING, STUCK, WRONG_CODEWORD, Evidence
+from tanner.geometry.verdict import EXACT_SECONDS, OSCILLATING, STUCK, WRONG_CODEWORD, Evidence
 from tanner.inputs import InputError
 from tanner.simd import Array
 
 _T = TypeVar("_T")
-_EXACT_SECONDS = 0.1
 _LISTED_PAIRS = 10
 _AT_FIXED_POINT = ("spectrum", "free_energy", "hessian", "correction", "loop_weight")
 
@@ -140,17 +138,16 @@ class Explanation:
         return {name: self._reasons[name] for name in _AT_FIXED_POINT if getattr(self, name) is None}
 
     @functools.cached_property
-    def exact(self) -> Posterior | None:
-        """The exact posterior, if it takes about a tenth of a second at most."""
-        with contextlib.suppress(InputError):
-            return posterior(self.code, self.evidence.case.received, max_seconds=_EXACT_SECONDS)
-        return None
+    def optimal(self) -> Attempt | None:
+        """What the maximum-likelihood decoder returns, for a small code or for erasures."""
+        return self.evidence.rivals.optimal(self.evidence.case)
 
     @functools.cached_property
-    def optimal(self) -> Attempt | None:
-        """What the maximum-likelihood decoder returns, if it is as quick."""
-        with contextlib.suppress(InputError):
-            return self.evidence.case.attempt(ExactDecoder(self.code, "ml", max_seconds=_EXACT_SECONDS))
+    def exact(self) -> Posterior | None:
+        """The exact posterior, for a small code or for erasures."""
+        if self.optimal is not None:
+            with contextlib.suppress(InputError):
+                return posterior(self.code, self.evidence.case.received, max_seconds=EXACT_SECONDS)
         return None
 
     @property

@@ -20,7 +20,7 @@ from tanner.simd import Array
 SETTLED = 1e-6
 """The largest step of BP, and the largest residual of the m-condition, at what counts as a fixed point."""
 DIVERGES = "every check is met and the messages grow to their limit, so there is no finite fixed point"
-NEARLY_SETTLED = 1e-3
+NEARLY_SETTLED = 5e-3
 _SEARCH_DAMPING = 0.5
 _SAMPLES = 32
 
@@ -170,7 +170,10 @@ class Samples:
 
 def search(start: State, iterations: int, tolerance: float) -> Iterator[State]:
     """Fixed points near a state, stable or not: one by extrapolation, and one after damping."""
-    point, step = settle(extrapolated(start), 3 * iterations // 5, tolerance)
+    later = extrapolated(start)
+    point, step = settle(later, 3 * iterations // 5, tolerance)
+    if tolerance < step < NEARLY_SETTLED:
+        point, step = min((point, step), settle(later, iterations, tolerance), key=lambda found: found[1])
     if step <= SETTLED:
         yield point
     point, step = settle(iterates(start, "layered", _SEARCH_DAMPING), iterations // 5, NEARLY_SETTLED)

@@ -8,11 +8,13 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse.linalg
 
 from tanner.geometry.parts import UnavailableError
 from tanner.geometry.spectrum import (
     ALWAYS_DENSE,
+    LARGE,
     Spectrum,
     dense,
     flooding_operator,
@@ -23,6 +25,7 @@ from tanner.geometry.state import State
 from tanner.simd import Array
 
 _ZERO = 1e-9
+_MOST_LANCZOS_STEPS = 200
 _MOST_REAL_MODES = 24
 
 
@@ -58,13 +61,29 @@ def hessian(state: State, stability: Spectrum, every: bool) -> Hessian:
         )
         lowest, highest = values[[0, -1]] if size else (0, 0)
         return Hessian(float(lowest), float(highest), Signature(*counts), values)
-    if state.model.degrees.max() < 2:
-        return Hessian(0.0, 0.0, Signature(0, 0, size), None)
-    operator = linear_operator(lambda v: hessian_times(state, v), size)
-    ends = scipy.sparse.linalg.eigsh(
-        operator, 2, which="BE", v0=random_start(size), tol=1e-3, return_eigenvectors=False
-    )
-    return Hessian(float(ends.min()), float(ends.max()), _signature(state, stability), None)
+    return Hessian(*_extremes(state), _signature(state, stability), None)
+
+
+def _extremes(state: State) -> tuple[float, float]:
+    """By Lanczos. The ends of the spectrum need no reorthogonalisation, which is most of ARPACK's time."""
+    v = random_start(state.model.edges)
+    v, previous, length = v / np.linalg.norm(v), np.zeros(len(v)), 0.0
+    diagonal, lengths, ends = list[float](), list[float](), np.zeros(2)
+    for step in range(1, _MOST_LANCZOS_STEPS + 1):
+        w = hessian_times(state, v) - length * previous
+        diagonal.append(float(v @ w))
+        w -= diagonal[-1] * v
+        length = float(np.linalg.norm(w))
+        if step % 20 == 0 or length < _ZERO:
+            earlier, ends = (
+                ends,
+                scipy.linalg.eigvalsh_tridiagonal(np.array(diagonal), np.array(lengths))[[0, -1]],
+            )
+            if length < _ZERO or np.abs(ends - earlier).max() < 2e-4 * np.abs(ends).max():
+                break
+        lengths.append(length)
+        v, previous = w / length, v
+    return float(ends[0]), float(ends[1])
 
 
 def _signature(state: State, stability: Spectrum) -> Signature | None:
@@ -85,16 +104,22 @@ def _signature(state: State, stability: Spectrum) -> Signature | None:
 
 
 def _growing_real_modes(state: State) -> list[Array] | None:
-    size = state.model.edges
-    operator = linear_operator(flooding_operator(state), size)
-    for count in 4, _MOST_REAL_MODES:
+    """A power of (I + A) / 2 singles out the eigenvalues near the positive real axis."""
+    size, flooding = state.model.edges, flooding_operator(state)
+    operator = linear_operator(lambda v: (v + flooding(v)) / 2, size) ** 11
+    for count in (4,) if size > LARGE else (4, _MOST_REAL_MODES):
         try:
             values, vectors = scipy.sparse.linalg.eigs(
-                operator, count, which="LR", v0=random_start(size), ncv=2 * count + 16, tol=1e-3, maxiter=8
+                operator,
+                count,
+                v0=random_start(size),
+                ncv=2 * count + 10,
+                tol=0.05,
+                maxiter=2 if size > LARGE else 20,
             )
         except scipy.sparse.linalg.ArpackError:
             return None
-        if values.real.min() < 1:
+        if np.abs(values).min() < 1:
             return list(vectors.real.T[(values.real > 1) & (values.imag == 0)])
     return None
 

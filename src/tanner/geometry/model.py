@@ -20,7 +20,7 @@ from tanner.geometry.constituent import Constituent
 from tanner.geometry.parts import Part, UnavailableError, log_chances, log_partition, numbers
 from tanner.geometry.patterns import MOST_BITS, means, sum_over_bits, totals_by_bit
 from tanner.inputs import InputError, real_number
-from tanner.simd import Array
+from tanner.simd import Array, compiled
 
 
 class Exact(NamedTuple):
@@ -54,6 +54,7 @@ class Model:
         self.variables = np.concatenate([part.variables for part in parts])
         if self.variables.max(initial=-1) >= len(self.h):
             raise InputError(f"a part names variable {self.variables.max()}, but h has only {len(self.h)}")
+        self._indices = self.variables.astype(np.uint32)
         self.degrees = np.bincount(self.variables, minlength=len(self.h))
         self.starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
         self.first_members = np.cumsum([0, *(part.members for part in parts)])
@@ -107,12 +108,11 @@ class Model:
 
     def total(self, on_edges: Array) -> Array:
         """For each variable, the sum over its edges: θ, given ξ."""
-        return np.bincount(self.variables, on_edges, len(self.h)).astype(np.float64, copy=False)
+        return _total(self._indices, np.ascontiguousarray(on_edges, np.float64), len(self.h))
 
     def others(self, on_edges: Array) -> Array:
         """For each edge, the sum over the other edges of its variable: ζ, given ξ."""
-        others: Array = self.total(on_edges).take(self.variables) - on_edges
-        return others
+        return _others(self._indices, np.ascontiguousarray(on_edges, np.float64), len(self.h))
 
     def messages(self, fields: Array) -> Array:
         """Every member's answer to its fields h + ζ_r, before clipping."""
@@ -190,6 +190,22 @@ class Model:
         with np.errstate(divide="ignore", invalid="ignore"):
             zeros, ones = np.log(totals_by_bit(table)).T
             return np.where(np.isinf(self.h), 0, (zeros - ones) / 2 - self.h)
+
+
+@compiled
+def _total(variables: Array, on_edges: Array, count: int) -> Array:
+    total = np.zeros(count)
+    for edge in range(len(variables)):
+        total[variables[edge]] += on_edges[edge]
+    return total
+
+
+@compiled
+def _others(variables: Array, on_edges: Array, count: int) -> Array:
+    total, others = _total(variables, on_edges, count), np.empty(len(variables))
+    for edge in range(len(variables)):
+        others[edge] = total[variables[edge]] - on_edges[edge]
+    return others
 
 
 def combined_llr(code: Code, llr: ArrayLike) -> Array:

@@ -1,5 +1,6 @@
 """Theorem 3: the eigenvalues that decide whether a fixed point is stable."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 
@@ -16,7 +17,7 @@ ABOUT_ZERO = 1e-3
 """Smaller eigenvalues are ill-conditioned."""
 ALWAYS_DENSE = 256
 MOST_DENSE = 3000
-_LARGE = 15_000
+LARGE = 15_000
 _POWER = 15  # odd, so that μ and -μ stay apart
 _POWER_STEPS = 200
 
@@ -103,11 +104,7 @@ def spectrum(state: State, count: int | None) -> Spectrum:
     else:
         growth, start = _power_steps(times, random_start(size), 10 if model.is_turbo else 40)
         try:
-            values = (
-                _leading(times, start, count, size > _LARGE and not model.is_turbo)
-                if growth
-                else np.zeros(1, complex)
-            )
+            values = _leading(times, start, count, growth) if growth else np.zeros(1, complex)
         except scipy.sparse.linalg.ArpackError:
             return Spectrum(np.zeros(0, complex), _power_steps(times, start, _POWER_STEPS)[0], name, "power")
         method = "arpack"
@@ -127,19 +124,17 @@ def _power_steps(times: Operator, v: Array, steps: int) -> tuple[float, Array]:
     return float(np.exp(np.log(growths[steps // 2 :]).mean())), v
 
 
-def _leading(times: Operator, start: Array, count: int, is_crowded: bool) -> Array:
-    """A long LDPC code's eigenvalues crowd the rim of a disc. A power of the operator spreads them out."""
+def _leading(times: Operator, start: Array, count: int, growth: float) -> Array:
+    """A long code's eigenvalues crowd the rim of a disc. A power of the operator spreads them out."""
     size, basis = len(start), 3 * count + 6
-    if not is_crowded:
-        operator = linear_operator(times, size)
-        try:
-            return np.asarray(
-                scipy.sparse.linalg.eigs(
-                    operator, count, v0=start, ncv=basis, tol=1e-7, maxiter=30, return_eigenvectors=False
-                )
-            )
-        except scipy.sparse.linalg.ArpackNoConvergence:
-            pass
+    if size <= LARGE or growth < ABOUT_ZERO / 10:
+        tolerance, restarts = (1e-7, 30) if size <= MOST_DENSE else (1e-4, 12)
+        tolerance = 0.1 if growth < ABOUT_ZERO / 10 else tolerance
+        with contextlib.suppress(scipy.sparse.linalg.ArpackNoConvergence):
+            operator = linear_operator(times, size)
+            return scipy.sparse.linalg.eigs(
+                operator, count, v0=start, ncv=basis, tol=tolerance, maxiter=restarts
+            )[0]
     power = linear_operator(times, size) ** _POWER
     # This loose tolerance on the power leaves the radius right to about 0.1%.
     values, vectors = scipy.sparse.linalg.eigs(power, count, v0=start, ncv=basis - 4, tol=0.3, maxiter=6)

@@ -11,10 +11,13 @@ from tanner.codes.ldpc import LDPCCode
 from tanner.decoders.decoder import MAX_ITERATIONS, Decoder
 from tanner.decoders.engine import PerThread
 from tanner.decoders.result import AnyDecoder
+from tanner.exact.decoder import ExactDecoder
+from tanner.exact.reach import OutOfReach
 from tanner.geometry.case import Attempt, Case
 from tanner.geometry.graph import LiveGraph
 from tanner.geometry.model import Model
 from tanner.geometry.orbit import Orbit, follow
+from tanner.inputs import InputError
 from tanner.simd import Array
 
 DECODED = "decoded"
@@ -28,10 +31,13 @@ UNEXPLAINED = "unexplained"
 FAILURES = (TOO_FEW_ITERATIONS, ARITHMETIC, STUCK, OSCILLATING, WRONG_CODEWORD, UNEXPLAINED)
 
 WATCHED = 6
+EXACT_SECONDS = 0.1
+_SMALL_SIDE = 32
 _PATIENCE = {"ldpc": 500, "turbo": 150}
 _LONG = 5000
 _LONG_ORBIT = 150
 _SUSPECTS = 30
+_NEAR = 0.05
 _UNSURE_LLR = 10
 
 
@@ -41,6 +47,7 @@ class Rivals:
     def __init__(self, decoder: AnyDecoder) -> None:
         self.decoder, self.code, self._built = decoder, decoder.code, PerThread()
         self._graph = LiveGraph(self.code) if isinstance(self.code, LDPCCode) else None
+        self._out_of_reach: set[bool] = set()
         self.is_bp = type(decoder) is Decoder
         given = decoder.settings if type(decoder) is Decoder else Decoder(self.code).settings
         self.own: dict[str, Any] = {name: x for name, x in dataclasses.asdict(given).items() if name != "osd"}
@@ -54,6 +61,22 @@ class Rivals:
 
     def case(self, llr: ArrayLike, sent: ArrayLike | None) -> Case:
         return Case(self.code, self._graph, llr, sent)
+
+    def optimal(self, case: Case) -> Attempt | None:
+        """The maximum-likelihood decoder's attempt, if it is quick."""
+        are_erasures = bool((np.isinf(case.received) | (case.received == 0)).all())
+        is_small = min(self.code.k, len(case.combined) - self.code.k) <= _SMALL_SIDE
+        if are_erasures in self._out_of_reach or not (is_small or are_erasures):
+            return None
+        try:
+            return case.attempt(
+                self._built.get("ml", lambda: ExactDecoder(self.code, "ml", max_seconds=EXACT_SECONDS))
+            )
+        except OutOfReach:
+            self._out_of_reach.add(are_erasures)
+        except InputError:
+            pass  # the certain bits fit no codeword
+        return None
 
     def build(self, settings: dict[str, Any]) -> Decoder:
         return self._built.get(tuple(settings.items()), lambda: Decoder(self.code, **settings))
@@ -159,7 +182,9 @@ class Evidence:
         point = orbit.equilibrium
         if point is None:
             return UNEXPLAINED
-        if not orbit.has_settled and not point.spectrum().is_stable:
-            return OSCILLATING
-        is_there = orbit.has_settled or np.abs(point.eta - orbit.last.eta).max() < 0.05
-        return STUCK if is_there and not self.case.is_sent(point.llr) else UNEXPLAINED
+        # A layered LDPC decoder can creep into a point that is unstable under flooding.
+        gap = np.abs(point.eta - np.tanh(self.exact_longer.llr / 2))[self.case.is_live].max()
+        has_other_schedule = self.rivals.schedule == "layered" and not self.model.is_turbo
+        if orbit.has_settled or (gap < _NEAR and (has_other_schedule or point.spectrum().is_stable)):
+            return UNEXPLAINED if self.case.is_sent(point.llr) else STUCK
+        return UNEXPLAINED if point.spectrum().is_stable else OSCILLATING
