@@ -44,7 +44,9 @@ def theorem_2(point):
     exact = point.model.exact()
     print("Theorem 2. At the fixed point p_0, p_1 and p_2 lie in M(θ), and the true p lies in E(θ).")
     print(f"  m-condition to {point.m_residual:.0e}, e-condition to {point.e_residual:.0e}")
-    print(f"  p is the point t = (1, 1) of E(θ), to {np.abs(e_family(point, 1, 1) - exact.chances).max():.0e}")
+    print(
+        f"  p is the point t = (1, 1) of E(θ), to {np.abs(e_family(point, 1, 1) - exact.chances).max():.0e}"
+    )
     print(f"  p misses M(θ) by {np.abs(exact.eta - point.eta).max():.4f}: the error of turbo decoding")
 
 
@@ -74,7 +76,9 @@ def theorem_5(llr):
     before, after = np.log2(np.divide(errors(llr, 0.004), errors(llr, 0.002)))
     print("Theorem 5. The error is of second order in the coupling, and the curvature of E(θ) gives it.")
     print(f"  order of the error {before:.1f}, and after the correction {after:.1f}")
-    print("  at the real coupling the error is {:.4f}, and after the correction {:.4f}".format(*errors(llr, 1)))
+    print(
+        "  at the real coupling the error is {:.4f}, and after the correction {:.4f}".format(*errors(llr, 1))
+    )
 
 
 def draw_manifolds(point, ax):
@@ -87,8 +91,10 @@ def draw_manifolds(point, ax):
     ax.plot([1, 1], [1, 1], [0, height(1, 1)], color=style.RED, label="the decoding error")
     for name, t in {"$p_0$": (0, 0), "$p_1$": (1, 0), "$p_2$": (0, 1), "$p$": (1, 1)}.items():
         ax.plot(*t, height(*t), "o", color=style.BLACK, zorder=10)
-        ax.text(*t, height(*t), f"  {name}", fontsize="large", zorder=10)
+        ax.text(*t, height(*t), f"{name}  ", ha="right", va="bottom", fontsize="large", zorder=10)
     ax.set(xlabel="$t_1$", ylabel="$t_2$", zlabel=f"Change in the mean of bit {bit}", title="M(θ) and E(θ)")
+    ax.set(xticks=[0, 1], yticks=[0, 1])
+    ax.locator_params("z", nbins=4)
     ax.view_init(18, -65)
     ax.set_box_aspect(None, zoom=0.9)
     ax.grid(False)

@@ -85,3 +85,11 @@ def test_every_output(case, run):
     assert len(point.spectrum().eigenvalues) == len(expected)
     assert gaps[scipy.optimize.linear_sum_assignment(gaps)].max(initial=0) < 1e-6
     assert max(point.m_residual, point.e_residual, np.abs(point.gradient).max()) < 1e-10
+
+
+@pytest.mark.parametrize("case", CASES[:3], ids=lambda case: case["name"])
+def test_explain_gives_the_same_values(case):
+    why, run = tanner.explain(*code_and_llr(case)), case["runs"][0]
+    found = [*np.tanh(why.llr / 2), why.spectral_radius, why.free_energy, *why.correction.delta]
+    expected = [*run["eta_bp"], run["spectral_radius"], run["F"], *run["delta_local"]]
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-8)

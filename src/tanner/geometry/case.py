@@ -79,6 +79,8 @@ class Case:
         assert isinstance(code, LDPCCode | TurboCode)
         self.code, self.received = code, np.array(llr, np.float64).ravel()
         self.graph = graph
+        self.wants_codeword = False
+        """Whether success takes a whole codeword, and not only the message."""
         self.is_live = np.ones(code.k if graph is None else len(self.combined), bool)
         if graph:
             self.is_live[graph.idle_bits] = False
@@ -164,7 +166,9 @@ class Case:
     def is_sent(self, llr: Array) -> bool:
         """Whether these posteriors give the message sent or, if that is unknown, an LDPC codeword."""
         if self.message is not None:
-            return np.array_equal(self.message_in(llr < 0), self.message)
+            is_right = np.array_equal(self.message_in(llr < 0), self.message)
+            if not (is_right and self.wants_codeword):
+                return is_right
         unsatisfied = self.unsatisfied((llr < 0).view(np.uint8))
         return unsatisfied is not None and not len(unsatisfied) and bool(self.message_in(llr).all())
 
@@ -191,10 +195,11 @@ class Case:
         bits = self.bits_of(message) if word is None else word[0]
         llr = returned.llr[0] if has_soft_output else 1 - 2.0 * bits
         errors = self.errors(llr, bits)
-        succeeded = converged if self.message is None else np.array_equal(message, self.message)
+        is_right = converged if self.message is None else np.array_equal(message, self.message)
         ratio = distance = None
         is_whole = errors.unsatisfied_checks is None or not len(errors.unsatisfied_checks)
-        if self.message is not None and not succeeded and is_whole and self.message_in(llr).all():
+        succeeded = is_right and (is_whole or not self.wants_codeword)
+        if self.message is not None and not is_right and is_whole and self.message_in(llr).all():
             ratio = self.log_likelihood_ratio(message, self.message)
             distance = int(np.count_nonzero(self.code.encode(message ^ self.message)))
             # Every turbo message has a codeword, but only a decoder that converged has chosen it.

@@ -6,8 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tanner.geometry.case import Case
-from tanner.geometry.fixed_point import NEARLY_SETTLED, SETTLED, Equilibrium, Samples, has_diverged, search
+from tanner.geometry.case import SMALL_SET, Case, Errors
+from tanner.geometry.fixed_point import (
+    NEARLY_SETTLED,
+    SETTLED,
+    Equilibrium,
+    Samples,
+    has_diverged,
+    search,
+    settle,
+)
 from tanner.geometry.iteration import TOLERANCE, iterates
 from tanner.geometry.model import Model
 from tanner.geometry.parts import UnavailableError
@@ -17,6 +25,7 @@ from tanner.simd import Array
 WINDOW = 50
 """The last iterations, over which an orbit is described."""
 _MANY_EDGES = 5000
+_LEAST_VISITS = 3
 
 
 class History(NamedTuple):
@@ -46,6 +55,8 @@ class Orbit:
     """The search for a fixed point ended in the sent message."""
     escapes: bool = False
     """It wandered, and then found the sent message, which the same run in float32 did not."""
+    returns_to: Errors | None = None
+    """The errors that it keeps coming back to, between bursts of others."""
 
     @property
     def iterations(self) -> int:
@@ -58,11 +69,13 @@ class _Trace(NamedTuple):
     diverged: bool
     flipping_bits: Array
     samples: Samples
+    calmest: State | None
+    """The state with the fewest unsatisfied checks, if the last iterations return to it."""
 
 
 def _trace(case: Case, start: State, schedule: str, iterations: int, watched: Array) -> _Trace:
     bits, rows, samples = start.llr < 0, [], Samples()
-    last_flip = np.full(len(bits), -WINDOW)
+    last_flip, calmest, fewest, visits = np.full(len(bits), -WINDOW), start, (SMALL_SET + 1, 0), 0
     run = itertools.chain([(start, np.nan)], itertools.islice(iterates(start, schedule), iterations))
     for count, (state, step) in enumerate(run):
         changed, bits = bits != (state.llr < 0), state.llr < 0
@@ -72,6 +85,9 @@ def _trace(case: Case, start: State, schedule: str, iterations: int, watched: Ar
         failing = 0 if unsatisfied is None else len(unsatisfied)
         rows.append((wrong, failing, np.count_nonzero(changed), step, state.llr[watched]))
         samples.add(state)
+        if count > iterations - WINDOW and failing and (failing, wrong) < fewest:
+            calmest, fewest, visits = state, (failing, int(wrong)), 0
+        visits += (failing, wrong) == fewest and np.array_equal(bits, calmest.llr < 0)
         diverged = not failing and has_diverged(state)
         if diverged or step <= _tolerance(start.model):
             break
@@ -79,7 +95,9 @@ def _trace(case: Case, start: State, schedule: str, iterations: int, watched: Ar
     history = History(
         None if case.bits is None else columns[0], None if unsatisfied is None else columns[1], *columns[2:]
     )
-    return _Trace(history, state, diverged, np.flatnonzero(last_flip > count - WINDOW), samples)
+    flipping = np.flatnonzero(last_flip > count - WINDOW)
+    returns = visits >= _LEAST_VISITS and fewest[0] <= SMALL_SET
+    return _Trace(history, state, diverged, flipping, samples, calmest if returns else None)
 
 
 def _tolerance(model: Model) -> float:
@@ -87,25 +105,43 @@ def _tolerance(model: Model) -> float:
 
 
 def follow(
-    case: Case, model: Model, schedule: str, iterations: int, watched: Array, *, is_lost: bool
+    case: Case, model: Model, schedule: str, iterations: int, watched: Array, lost_at: Array | None
 ) -> Orbit:
-    """`is_lost` says that float32 BP fails. If this run succeeds, that is a chaotic orbit's luck."""
-    history, last, diverged, flipping, samples = _trace(case, State(model), schedule, iterations, watched)
+    """`lost_at` holds the last posteriors of exact BP in float32, if that fails."""
+    history, last, diverged, flipping, samples, calmest = _trace(
+        case, State(model), schedule, iterations, watched
+    )
     step, tolerance = history.steps[-1], _tolerance(model)
-    escapes = is_lost and case.is_sent(last.llr) and (diverged or step <= SETTLED)
-    if (diverged or step <= SETTLED) and not escapes:
+    has_settled = diverged or step <= SETTLED
+    escapes = has_settled and lost_at is not None and case.is_sent(last.llr)
+    if has_settled and not escapes:
         if step > tolerance and not diverged:
             last = next(search(last, 2 * WINDOW, tolerance), last)
         return Orbit(history, last, True, flipping[:0], *_accepted(last))
+    if escapes and lost_at is not None and (trap := _trap(model, schedule, lost_at)):
+        return Orbit(history, last, False, flipping, trap, None, escapes=True)
     is_creeping = step < NEARLY_SETTLED and not escapes
+    starts = [last] if is_creeping else [samples.centre(model), *filter(None, [calmest])]
     found, decodes = None, False
-    for point in search(last if is_creeping else samples.centre(model), iterations, tolerance):
+    for point in itertools.chain.from_iterable(search(start, iterations, tolerance) for start in starts):
         decodes |= case.is_sent(point.llr)
         found = _accepted(point)[0] or found
         if found and (is_creeping or not found.spectrum().is_stable or not len(flipping)):
             break
     reason = None if found else "BP does not settle, and a search near its orbit found no fixed point"
-    return Orbit(history, last, False, flipping, found, reason, decodes, escapes)
+    returns_to = case.errors(calmest.llr) if calmest and len(flipping) else None
+    return Orbit(history, last, False, flipping, found, reason, decodes, escapes, returns_to)
+
+
+def _trap(model: Model, schedule: str, llr: Array) -> Equilibrium | None:
+    """The fixed point that holds these posteriors. Near the cap, float32 can enter one that float64 misses."""
+    with np.errstate(invalid="ignore"):
+        theta = np.nan_to_num(llr / 2 - model.h, posinf=0, neginf=0)
+    start = State(
+        model, (theta / np.maximum(model.degrees, 1))[model.variables].clip(-model.limits, model.limits)
+    )
+    point = settle(iterates(start, schedule), WINDOW, _tolerance(model))[0]
+    return _accepted(point)[0] if np.array_equal(point.llr < 0, llr < 0) else None
 
 
 def _accepted(state: State) -> tuple[Equilibrium | None, str | None]:

@@ -88,6 +88,11 @@ class Evidence:
     def __init__(self, rivals: Rivals, llr: ArrayLike, sent: ArrayLike | None) -> None:
         self.rivals, self.case = rivals, rivals.case(llr, sent)
         self.own = self.case.attempt(rivals.decoder)
+        unsatisfied = self.own.errors.unsatisfied_checks
+        if self.own.succeeded and rivals.is_bp and unsatisfied is not None and len(unsatisfied):
+            # Only parity bits are wrong, but the decoder reports a failure, and that has a cause.
+            self.case.wants_codeword = True
+            self.own = dataclasses.replace(self.own, succeeded=False)
 
     def _try(self, settings: dict[str, Any], **changes: Any) -> Attempt:
         return self.case.attempt(self.rivals.build(settings | changes))
@@ -133,7 +138,8 @@ class Evidence:
     def orbit(self) -> Orbit:
         rivals, watched = self.rivals, self.suspects[:WATCHED]
         is_lost = not (self.own.succeeded or self.exact.succeeded or self.exact_longer.succeeded)
-        return follow(self.case, self.model, rivals.schedule, rivals.orbit_length, watched, is_lost=is_lost)
+        lost_at = self.exact_longer.llr.astype(np.float64) if is_lost else None
+        return follow(self.case, self.model, rivals.schedule, rivals.orbit_length, watched, lost_at)
 
     @functools.cached_property
     def suspects(self) -> Array:

@@ -61,7 +61,7 @@ def _set(errors: Errors) -> str | None:
 def _outcome(why: Explanation, attempt: Attempt) -> str:
     after = f" after {_count(attempt.iterations, 'iteration')}" if attempt.iterations else ""
     if attempt.succeeded:
-        return ("converged" if why.evidence.case.message is None else "the sent message") + after
+        return ("converged" if why.evidence.case.message is None else "the sent word") + after
     if attempt.distance is not None:
         return f"a wrong codeword{after}"
     errors = attempt.errors
@@ -92,7 +92,7 @@ def _converged(why: Explanation) -> list[str | None]:
 
 def _too_few_iterations(why: Explanation) -> list[str | None]:
     own, longer = why.decoded, why.evidence.longer
-    result = "converges" if why.evidence.case.message is None else "returns the sent message"
+    result = "converges" if why.evidence.case.message is None else "returns the sent word"
     return [
         f"The decoder stopped after {_count(own.iterations, 'iteration')}"
         + (", wrongly sure that it was done." if own.converged else "."),
@@ -104,7 +104,7 @@ def _arithmetic(why: Explanation) -> list[str | None]:
     evidence, left = why.evidence, _set(why.errors)
     exact = evidence.exact if evidence.exact.succeeded else evidence.exact_longer
     cause = "the decoder's arithmetic" if evidence.rivals.is_bp else "this decoder"
-    result = "converges" if evidence.case.message is None else "returns the sent message"
+    result = "converges" if evidence.case.message is None else "returns the sent word"
     text = [
         f"The frame is lost to {cause}: exact BP {result} after {_count(exact.iterations, 'iteration')}.",
         left and f"The decoder is left with {left}.",
@@ -146,6 +146,8 @@ def _stuck(why: Explanation) -> list[str | None]:
         text.append("The decoder's schedule holds it there, although it is unstable under flooding.")
     elif errors.trapping_set and errors.trapping_set[0] > SMALL_SET:
         text.append("That is no small trapping set: the frame is too noisy for BP.")
+    if why.evidence.orbit.escapes:
+        return [*text, "It is a close call: in float64 the run misses that point, and decodes the frame."]
     return [*text, "More iterations do not help.", _unclipped(why)]
 
 
@@ -215,7 +217,7 @@ def _optimum(why: Explanation) -> str | None:
         if gap > 0:
             return f"It is not the most likely codeword: another is more likely by {gap:.3g} nats."
         return "No codeword is more likely."
-    if case.message is None or why.log_likelihood_ratio == 0:
+    if case.message is None or case.wants_codeword or why.log_likelihood_ratio == 0:
         return None
     if not why.optimal_fails:
         return "The maximum-likelihood decoder returns the sent message."
@@ -238,9 +240,20 @@ def _doubts_about_input(why: Explanation) -> str | None:
     return None
 
 
+def _returns(why: Explanation) -> str | None:
+    errors = why.evidence.orbit.returns_to
+    if errors is None or errors.unsatisfied_checks is None:
+        return None
+    place = _set(errors) or f"the unsatisfied checks {_listed(errors.unsatisfied_checks)}"
+    return f"It keeps returning to {place}."
+
+
 def summary(why: Explanation) -> str:
     text = _SUMMARIES[why.verdict](why)
+    if why.evidence.case.wants_codeword:
+        text.append("The decoder's message bits are all right, so a simulation counts no error.")
     if why.verdict in (verdict.OSCILLATING, verdict.UNEXPLAINED):
+        text.append(_returns(why))
         if why.evidence.orbit.escapes:
             text.append("Rounding steers the orbit: in float64 it happens to escape, and decodes the frame.")
         elif why.evidence.orbit.damping_decodes:

@@ -153,7 +153,8 @@ def against_exact(why: Explanation, *, ax: Axes | None = None) -> Axes:
         _note(ax, "The code is too large for exact decoding")
         return ax
     bp, exact = np.tanh(why.llr / 2), why.exact.magnetisation
-    bits = np.sort(np.argsort(-np.abs(bp - exact), kind="stable")[:_MOST_NAMED])
+    count = np.clip(np.count_nonzero(np.abs(bp - exact) > 0.02), 8, _MOST_NAMED)
+    bits = np.sort(np.argsort(-np.abs(bp - exact), kind="stable")[:count])
     series = [("BP", bp, style.BP), ("exact MAP", exact, style.MAP)]
     if why.corrected is not None:
         series.insert(1, ("corrected BP", why.corrected, style.GREEN))

@@ -40,7 +40,7 @@ class Tally:
     more_likely: int
     """The frames in which a wrong codeword is known to be at least as likely as the sent one."""
     trapping_sets: dict[tuple[int, int], int]
-    """The frames that the decoder left in each small (a, b) set, commonest first. b = 0 is a codeword."""
+    """The frames that end in, or keep returning to, each small (a, b) set, commonest first."""
     codeword_weights: dict[int, int]
     """The frames that it left in a wrong codeword, by the distance from the sent one."""
     examples: dict[str, int]
@@ -76,13 +76,19 @@ class _Finding(NamedTuple):
 def _examine(rivals: verdict.Rivals, curve: Curve, point: Point, index: int) -> _Finding:
     frame = frame_of(rivals.code, curve.settings, point, index)
     why = Explanation(verdict.Evidence(rivals, frame.llr, frame.message))
-    if why.verdict == verdict.DECODED:
+    if (why.decoded.message == frame.message).all():
         raise InputError(
             f"this decoder decodes frame {index}, which failed in the run: give the run's decoder"
         )
     cause = _LIMITS.get(why.verdict) or ("the code" if why.optimal_fails else "belief propagation")
-    is_named = why.errors.is_small and why.errors.kind != "stopping set"
-    return _Finding(index, why.verdict, cause, why.trapping_set if is_named else None, why.decoded.distance)
+    errors = why.errors
+    if why.verdict in (verdict.OSCILLATING, verdict.UNEXPLAINED):
+        # The decoder may have stopped in a burst of errors, away from the set that causes them.
+        errors = why.evidence.orbit.returns_to or errors
+    is_named = errors.is_small and errors.kind != "stopping set"
+    return _Finding(
+        index, why.verdict, cause, errors.trapping_set if is_named else None, why.decoded.distance
+    )
 
 
 def _tally(point: Point, findings: list[_Finding]) -> Tally:
