@@ -126,6 +126,10 @@ def test_the_area_theorem(ensemble, channel):
     assert curve.entropy_lower[-1] == pytest.approx(ensemble.rate - 1 + entropy[-1], abs=1e-4)
 
 
+def test_no_tunnel_is_claimed_where_bits_have_degree_one():
+    assert exit_chart(tanner.code("nr:k=100,n=400"), "bec", p=0.3).is_open is None
+
+
 def test_erasure_exit_curves_are_polynomials():
     chart = exit_chart(REGULAR, "bec", p=0.4)
     assert chart.first == pytest.approx(1 - 0.4 * (1 - chart.a_priori) ** 2)

@@ -85,6 +85,22 @@ def test_the_weakest_part_of_a_graph_sets_the_threshold(base, weaker):
     )
 
 
+def test_a_fixed_point_off_the_main_curve_is_found():
+    base = np.array([[3, 3, 0, 0, 0], [0, 0, 9, 9, 9], [0, 1, 1, 1, 1]])
+    bp = threshold(ProtographEnsemble(base), "bec").bp
+    assert [erasures_clear(base, np.full(5, bp * each)) for each in (0.9999, 1.0001)] == [True, False]
+
+
+@pytest.mark.parametrize("channel", ["awgn", "bsc"])
+@pytest.mark.parametrize("degrees", [(99, 100), (100, 200), (3, 1000)])
+def test_extreme_degrees_part_success_from_failure(degrees, channel):
+    bp = threshold(ensemble := Ensemble.regular(*degrees), channel).bp
+    below, above = (
+        tanner.density_evolution(ensemble, channel, noise=bp * each, iterations=60) for each in (0.97, 1.01)
+    )
+    assert below.entropy[-1] < 1e-6 < 1e-3 < above.entropy[-1]
+
+
 @pytest.mark.parametrize("channel", CHANNELS)
 @pytest.mark.parametrize("dc", [3, 7])
 def test_cycle_codes_sit_on_the_stability_limit(channel, dc):

@@ -46,6 +46,9 @@ def exit(
         return
     shared.print_setting(chart)
     shared.print_columns(columns)
-    print(f"\nThe tunnel between the curves is {'open' if chart.is_open else 'closed'}.")
+    if chart.is_open is None:
+        print("\nBits of degree 1 make the curves cross even when BP succeeds.")
+    else:
+        print(f"\nThe tunnel between the curves is {'open' if chart.is_open else 'closed'}.")
     steps, reached = len(chart.trajectory) // 2, chart.trajectory[-1, 1]
     print(f"After {steps} iterations, the simulated frame's messages carry {reached:.4f} bits each.")

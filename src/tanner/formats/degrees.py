@@ -17,7 +17,8 @@ _MONOMIAL = re.compile(rf"\s*([-+]|^)\s*({_NUMBER})?\s*\*?\s*(x(?:\s*(?:\^|\*\*)
 _SIDES = {"lambda": "lambda", "λ": "lambda", "rho": "rho", "ρ": "rho"}
 _SIDE = r"(lambda|λ|rho|ρ)"
 _STATEMENT = re.compile(rf"\s*{_SIDE}(?:\(x\))?[\s_:=,;]*(.*?)[\s,;]*")
-_COMMENT = re.compile(r"#.*|^\s*%.*", re.MULTILINE)
+# A spreadsheet's #N/A is a bad cell, not a comment.
+_COMMENT = re.compile(r"^ *(#|%|//|```).*|(?<=[ \t])#(?!n/a|\w+[!?]|div/0).*", re.MULTILINE | re.IGNORECASE)
 
 
 def fraction(text: str) -> float:
@@ -138,7 +139,7 @@ def _from_lines(text: str, nodes: bool, name: str) -> Ensemble:
     sides: dict[str, list[tuple[int, float]]] = {"lambda": [], "rho": []}
     header: list[str] = []
     separator = " "
-    for number, line in enumerate(_COMMENT.sub("", text.lower()).split("\n"), 1):
+    for number, line in enumerate(text.lower().split("\n"), 1):
         try:
             if not line.strip(' \t,;"'):
                 continue
@@ -164,9 +165,10 @@ def _from_lines(text: str, nodes: bool, name: str) -> Ensemble:
 
 def holds_ensemble(text: str) -> bool:
     """Whether the start of a file is that of an ensemble rather than of a matrix."""
-    return text.lstrip().startswith("{") or bool(re.search(_SIDE, _COMMENT.sub("", text.lower())))
+    return bool(re.search(rf"^\s*\{{|{_SIDE}", _COMMENT.sub("", text.lower())))
 
 
 def parse(text: str, name: str, nodes: bool = False) -> AnyEnsemble:
     """The ensemble in a file: JSON, lines that start with lambda and rho, or a table of degrees."""
+    text = _COMMENT.sub("", text)
     return (_from_json if text.lstrip().startswith("{") else _from_lines)(text, nodes, name)

@@ -13,13 +13,17 @@ _LEAST_RATE = 1e-9
 _BIN = 0.5
 
 
+def channel_label(name: str) -> str:
+    return {"awgn": "AWGN", "rayleigh": "Rayleigh", "bsc": "BSC", "bec": "BEC"}.get(name) or style.plain(name)
+
+
 def _title(result: Evolution | ExitChart, ax: Axes) -> None:
     level = (
         style.plain(f"{result.parameter} = {result.noise:.4g}")
         if result.ebn0 is None
-        else f"$E_b/N_0$ = {result.ebn0:.3g} dB"
+        else f"$E_b/N_0 = {round(result.ebn0, 2) + 0:g}$ dB"
     )
-    ax.set_title(f"{style.plain(result.name)}\n{style.plain(result.channel)}, {level}", fontsize="medium")
+    ax.set_title(f"{style.plain(result.name)}\n{channel_label(result.channel)}, {level}", fontsize="medium")
 
 
 def exit_chart(chart: ExitChart, *, ax: Axes | None = None) -> Axes:
@@ -72,7 +76,7 @@ def densities(run: Evolution, *, ax: Axes | None = None) -> Axes:
     >>> style.render(densities, run).axes[0].get_xlabel()
     'LLR'
     """
-    ax, last = style.axes(ax), max(int((run.message_error > 1e-4).sum()) - 1, 0)
+    ax, last = style.axes(ax), max(int((run.bit_error > 1e-5).sum()) - 1, 0)
     # Each lattice point is shared between the two nearest bins, so that bins get no ripple.
     centres = np.arange(-10, 24.1, _BIN)
     shares = np.maximum(1 - np.abs(run.llr[:-1, None] - centres) / _BIN, 0)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from tanner.plots import style
+from tanner.plots.convergence import channel_label
 from tanner.thresholds.gexit import Gexit
 
 
@@ -19,25 +20,24 @@ def _entropy_at(curve: Gexit, noise: float) -> float:
     )
 
 
-def _mark_limits(curve: Gexit, ax: Axes, *, labelled: bool) -> None:
+def _mark_limits(curve: Gexit, ax: Axes) -> None:
     limits = curve.limits
-    symbol = r"$\sigma$" if limits.parameter == "sigma" else style.plain(limits.parameter)
-    for name, noise, color, dashes in (
-        (f"BP threshold, {symbol} =", limits.bp, style.BP, ":"),
-        (f"MAP upper bound, {symbol} =", limits.map_upper, style.MAP, ":"),
-        (f"Shannon limit, {symbol} =", limits.shannon, style.SHANNON, "-."),
+    for label, noise, color, dashes in (
+        ("BP threshold", limits.bp, style.BP, ":"),
+        ("MAP upper bound", limits.map_upper, style.MAP, ":"),
+        ("Shannon limit", limits.shannon, style.SHANNON, "-."),
     ):
         if noise is not None:
             entropy = 1 - limits.rate if noise == limits.shannon else _entropy_at(curve, noise)
-            ax.axvline(
-                entropy,
-                color=color,
-                linestyle=dashes,
-                linewidth=0.9,
-                label=f"{name} {noise:.4f}" if labelled else None,
-            )
-    ax.set(xlabel=f"Channel entropy (bits), {style.plain(limits.channel)}", xlim=(0, 1))
+            ax.axvline(entropy, color=color, linestyle=dashes, linewidth=0.9, label=label)
+    ax.set(xlabel=f"Channel entropy (bits), {channel_label(limits.channel)}", xlim=(0, 1))
     ax.set_title(style.plain(limits.name), fontsize="medium")
+
+
+def _legend(curve: Gexit, ax: Axes, otherwise: str) -> None:
+    """Left of the threshold, where the figure is empty, if there is room."""
+    has_room = _entropy_at(curve, curve.limits.bp) > 0.4
+    style.legend(ax, loc="upper left" if has_room else otherwise, fontsize="x-small")
 
 
 def maxwell(curve: Gexit, *, ax: Axes | None = None) -> Axes:
@@ -60,7 +60,7 @@ def maxwell(curve: Gexit, *, ax: Axes | None = None) -> Axes:
     ax.plot(curve.channel_entropy[order], curve.normalised[order], color=style.BP, label="BP")
     if limits.map_upper is not None:
         beyond = order[curve.noise[order] >= limits.map_upper * (1 - 1e-9)]
-        label = f"Area = rate = {limits.design_rate:.4g}"
+        label = f"Area = R = {limits.design_rate:.4g}"
         ax.fill_between(
             curve.channel_entropy[beyond],
             curve.normalised[beyond],
@@ -69,17 +69,17 @@ def maxwell(curve: Gexit, *, ax: Axes | None = None) -> Axes:
             linewidth=0,
             label=label,
         )
-    _mark_limits(curve, ax, labelled=True)
+    _mark_limits(curve, ax)
     if limits.uncoupled:
         for name, noise in (
-            ("BP threshold", limits.uncoupled.bp),
-            ("MAP upper bound", limits.uncoupled.map_upper),
+            ("BP", limits.uncoupled.bp),
+            ("MAP bound", limits.uncoupled.map_upper),
         ):
             marker = "v" if noise == limits.uncoupled.bp else "o"
             entropy = _entropy_at(curve, noise or 0)
             ax.plot(entropy, 0, marker, color=style.GREEN, clip_on=False, label=f"Uncoupled {name}")
     ax.set(ylabel="Normalised GEXIT function", ylim=(0, 1.02 * max(1, curve.normalised.max())))
-    style.legend(ax, loc="upper left" if limits.rate < 0.38 else "center right", fontsize="x-small")
+    _legend(curve, ax, "center right")
     return ax
 
 
@@ -97,9 +97,9 @@ def entropy_bounds(curve: Gexit, *, ax: Axes | None = None) -> Axes:
     ax.fill_between(entropy, lower, upper, color=style.GREY, alpha=0.15, linewidth=0)
     ax.plot(entropy, upper, color=style.BP, label="Upper bound")
     ax.plot(entropy, lower, color=style.MAP, label="Lower bound")
-    _mark_limits(curve, ax, labelled=False)
+    _mark_limits(curve, ax)
     ax.set(ylabel="$H(X|Y)/N$ (bits)", ylim=(0, None))
-    style.legend(ax, loc="upper left" if curve.limits.rate < 0.7 else "lower right")
+    _legend(curve, ax, "lower right" if curve.limits.rate > 0.7 else "upper left")
     return ax
 
 

@@ -20,6 +20,7 @@ _LARGE = 150
 """Graphs with more ports are scanned more loosely."""
 _LEAST_ENTROPY = 2e-5
 _FORWARD_STEPS = 25
+_MOST_BRANCHES = 8
 _MARGIN, _CHECKING_STEPS = 2e-3, 1000
 _ROUNDING = 1e-8
 """Trial entropies are no more accurate than this."""
@@ -130,9 +131,12 @@ class GraphCurve(Curve):
         entropies = self._climb(12 if is_large else 30) if whole else []
         self.ceiling = self._solved[-1].noise
         self._descend([*entropies, *scan_entropies(top.entropy, self._points)])
-        if len(graph.checks.received) > 1 and not graph.uncoupled:
-            while (stuck := self._hidden_fixed_point()) is not None:
-                self._switch_branch(stuck)
+        for _ in range(_MOST_BRANCHES):
+            # A chain's wave takes too long to follow, and it has no other branch.
+            if graph.uncoupled or (stuck := self._hidden_fixed_point()) is None:
+                return
+            self._switch_branch(stuck)
+        raise InputError("the fixed points of this ensemble's density evolution cannot be traced")
 
     def _climb(self, levels: int) -> list[float]:
         """Falling entropies to scan above the Shannon limit, where forward iterations make good guesses."""
@@ -229,8 +233,10 @@ class GraphCurve(Curve):
 
 
 def scan_entropies(top: float, count: int) -> list[float]:
-    """Falling entropies that crowd towards 0, where the curve nears the stability limit."""
+    """Falling entropies that crowd towards 0 and 1, where the curve changes fastest."""
     entropies: list[float] = (top * np.linspace(1, 1 / count, count) ** 1.5).tolist()
+    while 1 - entropies[1] > 2 * (1 - top) > 0:
+        entropies.insert(1, (1 + entropies[1]) / 2)
     while entropies[-1] > 4 * _LEAST_ENTROPY * top:
         entropies.append(entropies[-1] / 4)
     return entropies

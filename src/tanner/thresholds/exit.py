@@ -18,6 +18,7 @@ from tanner.thresholds.channels import AWGN, BEC, SymmetricChannel, channel_of
 from tanner.thresholds.graph import Graph
 from tanner.thresholds.iteration import Evolver
 from tanner.thresholds.subjects import Model, decibels, one_noise, subject_of
+from tanner.thresholds.success import success
 from tanner.thresholds.turbo_model import TurboModel
 from tanner.thresholds.turbo_sampling import Population
 
@@ -45,15 +46,11 @@ class ExitChart:
     second: Array
     trajectory: Array
     """The corners of one simulated frame's staircase: (what the second half sent, what the first did)."""
-
-    @property
-    def is_open(self) -> bool:
-        """Whether the curves leave a tunnel, which predicts that long codes decode."""
-        returned = np.interp(self.first, self.a_priori, self.second)
-        return bool((returned > self.a_priori)[self.a_priori < 0.98].all())
+    is_open: bool | None
+    """Whether the curves leave a tunnel. None if bits of degree 1 make them cross even when BP succeeds."""
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self) | {"is_open": self.is_open}
+        return dataclasses.asdict(self)
 
     def _repr_html_(self) -> str:
         import tanner
@@ -140,6 +137,9 @@ def exit_chart(
     else:
         halves, entropies = ("bits", "checks"), _graph_entropies(Evolver(model, family), level)
     frame = _half_iterations(ensemble, model, sampling.quantiles(family, level), np.random.default_rng(seed))
+    first, second = 1 - entropies.clip(0, 1)
+    is_open = bool((np.interp(first, _A_PRIORI, second) > _A_PRIORI)[_A_PRIORI < 0.98].all())
+    must_cross = isinstance(model, Graph) and not success(model).to_checks.all()
     return ExitChart(
         subject.name,
         model.description,
@@ -149,7 +149,8 @@ def exit_chart(
         decibels(family, level, subject.rate),
         halves,
         _A_PRIORI.copy(),
-        1 - entropies[0].clip(0, 1),
-        1 - entropies[1].clip(0, 1),
+        first,
+        second,
         _staircase(frame, iterations),
+        None if must_cross else is_open,
     )

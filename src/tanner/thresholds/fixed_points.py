@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from tanner.simd import Array
 from tanner.thresholds.iteration import Evolver
@@ -18,6 +19,7 @@ _STEPS_BEFORE_RESTART = 25
 _MOST_RESTARTS = 3
 _STEPS_BEFORE_CAPPING = 6
 _LARGEST_PUSH = 0.5
+_OVERSHOOT = 0.3
 _NEAR = 0.5
 """Extrapolation waits until the residual is this small."""
 _USABLE = 1e-3
@@ -80,7 +82,13 @@ def _measure_scale(evolver: Evolver, state: Array, noise: float, entropy: float)
     for each in noise + nudge, noise:
         once = _rescaled(evolver, evolver.step(state, each), entropy)[0]
         shortfalls.append(_rescaled(evolver, evolver.step(once, each), entropy)[1])
-    return abs(nudge) / max(abs(shortfalls[1] - shortfalls[0]), 1e-4)
+    # Far from a fixed point the response can be near 0, so the channel's own sets a floor.
+    own = [
+        logit(np.clip(evolver.channel_entropy(each), 1e-300, 1 - 1e-15)) for each in (noise + nudge, noise)
+    ]
+    return abs(nudge) / float(
+        np.nanmax([abs(shortfalls[1] - shortfalls[0]), 0.1 * abs(own[1] - own[0]), 1e-6])
+    )
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -98,6 +106,7 @@ def solve(evolver: Evolver, guess: FixedPoint, ceiling: float, tolerance: float)
     sizes = np.where(evolver.success.to_checks, entropy, 1)
     metric = (np.sqrt(importance) / sizes)[:, None] * evolver.lattice.bhattacharyya
     history, stalled, too_good, restarts = _Anderson(state.size + 1), 0, 0, 0
+    last_push = 0.0
     for _ in range(_MOST_STEPS):
         following, shortfall = _rescaled(evolver, evolver.step(state, noise), entropy)
         is_capped = noise == ceiling and shortfall > 0
@@ -108,6 +117,9 @@ def solve(evolver: Evolver, guess: FixedPoint, ceiling: float, tolerance: float)
         too_good = too_good + 1 if is_capped and shortfall > 0.05 else 0
         if is_capped and (size < max(tolerance, 0.1 * shortfall) or too_good == _STEPS_BEFORE_CAPPING):
             return none
+        if push * last_push < -(_OVERSHOOT**2):
+            scale, history.seen = scale / 2, 0
+        last_push = push
         least = floor + (noise - floor) / 2 * (noise - floor > 1e-6 * (ceiling - floor))
         moved = max(least, min(noise + scale * push, ceiling))
         if size < best.residual:

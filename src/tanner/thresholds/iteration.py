@@ -32,6 +32,9 @@ class Evolver:
             )
         return self._observed[1]
 
+    def channel_entropy(self, noise: float) -> float:
+        return float(self.lattice.channel(self.channel, noise) @ self.lattice.entropy)
+
     def start(self, noise: float) -> Array:
         """The state before the first iteration."""
         return self.lattice.density(self.graph.bits.mix @ self.observed(noise)[self.graph.bits.node])
@@ -76,5 +79,5 @@ class Evolver:
         margin = 1e-5 * (abs(noise) or 1e-4 * (most - least))
         ends = max(noise - margin, least), min(noise + margin, most)
         coded = [self._posterior_entropy(extrinsic, end) for end in ends]
-        uncoded = [self.lattice.channel(self.channel, end) @ self.lattice.entropy for end in ends]
+        uncoded = [self.channel_entropy(end) for end in ends]
         return (coded[1] - coded[0]) / (ends[1] - ends[0]), (uncoded[1] - uncoded[0]) / (ends[1] - ends[0])

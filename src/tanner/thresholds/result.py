@@ -1,6 +1,7 @@
 """The limits of an ensemble, and the table that shows them."""
 
 import dataclasses
+import decimal
 import html
 import math
 from typing import Any
@@ -84,7 +85,7 @@ class Threshold:
         lines = [f"{'':26}{self.parameter:>12}{'Eb/N0 (dB)' if has_db else '':>{12 * has_db}}{'error':>10}"]
         for label, noise, ebn0, error in rows:
             if noise is not None:
-                line = f"{label:26}{noise:12.{digits + (self.bp < 0.05)}f}"
+                line = f"{label:26}{noise:12.{digits}{'g' if self.bp < 0.01 else 'f'}}"
                 line += "" if ebn0 is None else f"{ebn0:12.{digits - 2}f}"
                 lines.append(line + ("" if error is None else f"{error:10.0e}"))
         return lines
@@ -92,8 +93,9 @@ class Threshold:
     def _notes(self) -> list[str]:
         notes = []
         if self.bp_bounds:
-            low, high = math.floor(self.bp_bounds[0] * 1e6) / 1e6, math.ceil(self.bp_bounds[1] * 1e6) / 1e6
-            notes.append(f"The BP threshold is proved to lie from {low:.6f} to {high:.6f}.")
+            low = decimal.Context(6, decimal.ROUND_FLOOR).create_decimal(self.bp_bounds[0])
+            high = decimal.Context(6, decimal.ROUND_CEILING).create_decimal(self.bp_bounds[1])
+            notes.append(f"The BP threshold is proved to lie from {low} to {high}.")
         if self.bp == self.stability:
             notes.append("The BP threshold is the stability limit.")
         elif self.method == "sampling":
@@ -101,8 +103,8 @@ class Threshold:
             notes.append(f"The BP threshold is sampled: its 95% interval is {low:.4f} to {high:.4f}.")
         if alone := self.uncoupled:
             notes.append(
-                f"Uncoupled, the BP threshold is {alone.bp:.6f}, and the MAP bound, which that of long chains"
-                f" nears, is {alone.map_upper:.6f}."
+                f"Uncoupled, the BP threshold is {alone.bp:.6f} and the MAP bound is {alone.map_upper:.6f}."
+                " A long chain's BP threshold nears that bound."
             )
         if self.map_reason:
             notes.append(f"There is no MAP bound: {self.map_reason}.")
