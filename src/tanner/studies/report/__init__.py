@@ -77,9 +77,9 @@ def report(
         seconds: About how long to take. More time reaches lower error rates.
         progress: Called with the title of each part, as it starts.
 
-    >>> found = report("regular:dv=3,dc=6,n=24", channel="bec", seconds=0.1)
+    >>> found = report("regular:dv=3,dc=6,n=24", seconds=0.1)
     >>> found.parts[1].findings["BP threshold"], found.html[:15]
-    ('0.429', '<!DOCTYPE html>')
+    ('1.10 dB', '<!DOCTYPE html>')
     """
     if out is not None:
         style.writable(out, EXTENSIONS)
