@@ -1,12 +1,9 @@
 """Optimal decoding on one core: `python -m benchmarks.exact [map] [erasures] [osd] [peer] [gain]`.
 
-`peer` needs the `ldpc` package, in this Python or in the one that $LDPC_PYTHON names.
+`peer` needs the `ldpc` package, in this Python or in the one that $PEERS_PYTHON names.
 """
 
-import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -14,7 +11,16 @@ from pathlib import Path
 import numpy as np
 
 import tanner
-from benchmarks.timing import interleaved, median_ratio, print_header, print_row, seconds, warm_seconds
+from benchmarks.python_peers import peers
+from benchmarks.timing import (
+    duration,
+    interleaved,
+    median_ratio,
+    print_header,
+    print_row,
+    seconds,
+    warm_seconds,
+)
 from tanner.channels.noise import sigma_of_ebn0
 
 SHORT = "ccsds-tc:n=128"
@@ -38,10 +44,6 @@ def frames(code, count, ebn0):
     )
 
 
-def milliseconds(time):
-    return f"{1e3 * time:.3g} ms" if time < 0.999 else f"{time:.3g} s"
-
-
 def exact_map():
     print_header("Exact MAP", "Target", "A frame", "ML, a frame", "Planning, once")
     cases = [(regular(24), ""), (regular(48), "1 ms"), (regular(64), "30 ms"), (regular(64, 7), "30 ms")]
@@ -54,9 +56,7 @@ def exact_map():
             warm_seconds(lambda: tanner.posterior(code, llr), 3),  # noqa: B023
             warm_seconds(lambda: decoder.decode(llr), 3),  # noqa: B023
         )
-        print_row(
-            code.name, target, *(milliseconds(time / len(llr)) for time in times), milliseconds(planning)
-        )
+        print_row(code.name, target, *(duration(time / len(llr)) for time in times), duration(planning))
 
 
 def erasure_row(n, target):
@@ -67,7 +67,7 @@ def erasure_row(n, target):
         warm_seconds(lambda: tanner.entropy_curve(code, "bec"), 1),
         warm_seconds(lambda: tanner.posterior(code, llr), 3),
     )
-    print_row(f"(3,6), n = {n:,}", target, *map(milliseconds, times))
+    print_row(f"(3,6), n = {n:,}", target, *map(duration, times))
 
 
 def erasures():
@@ -81,7 +81,7 @@ def osd_row(code, ebn0, count):
     failed = llr[~tanner.Decoder(code).decode(llr).converged]
     decoders = [tanner.Decoder(code, osd=order) for order in range(3)]
     times = [warm_seconds(lambda each=each: each.decode(failed), 1) / len(failed) for each in decoders]
-    print_row(code.name, *map(milliseconds, times))
+    print_row(code.name, *map(duration, times))
 
 
 def osd():
@@ -91,19 +91,16 @@ def osd():
     osd_row(regular(2000), 1, 12)
 
 
-def peer_rows(code, ebn0, folder):
+def peer_rows(ask, code, ebn0, folder):
     sent, llr = frames(code, 2000, ebn0)
     np.savez(folder / "frames.npz", h=code.parity_check.toarray().astype(np.uint8), llr=llr, sent=sent)
     decoder = tanner.Decoder(code, osd=2)
     errors = (decoder.decode(llr).codeword != sent).any(axis=1).sum()
-    # -P keeps this folder, which has an ldpc.py of its own, off the script's path.
-    python = os.environ.get("LDPC_PYTHON", sys.executable)
-    command = [python, "-P", Path(__file__).with_name("osd_peer.py"), folder / "frames.npz"]
     for name, settings in PEER_SETTINGS.items():
         ours, theirs = interleaved(
             [
                 lambda: warm_seconds(lambda: decoder.decode(llr), 3),
-                lambda each=settings: json.loads(subprocess.check_output([*command, json.dumps(each)])),
+                lambda each=settings: ask(peer="osd", folder=str(folder), **each),
             ],
             rounds=3,
         )
@@ -115,9 +112,9 @@ def peer_rows(code, ebn0, folder):
 
 def peer():
     print_header(f"OSD-2, {SHORT}", "Target", "Ratio", "Frames/s", "ldpc's", "Errors in 2000", "ldpc's")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, peers() as ask:
         for ebn0 in 2, 3, 4:
-            peer_rows(tanner.code(SHORT), ebn0, Path(folder))
+            peer_rows(ask, tanner.code(SHORT), ebn0, Path(folder))
 
 
 def crossing(decoder, levels):

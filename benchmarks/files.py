@@ -1,8 +1,6 @@
 """Reading and writing matrices, and streaming frames through `tanner encode` and `tanner decode`."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import tanner
-from benchmarks.timing import print_header, print_row, warm_seconds
+from benchmarks.timing import metered, print_header, print_row, warm_seconds
 from tanner.formats.export import export
 from tanner.formats.stream_writers import frame_writer
 from tanner.formats.streams import Frames
@@ -19,13 +17,6 @@ _MATRICES = ["wifi:n=648,rate=1/2", "nr:k=8448,n=25344", "regular:dv=3,dc=6,n=30
 _STREAMED = "wifi:n=1944,rate=1/2"
 _DECODER = {"algorithm": "min-sum", "scale": 0.75, "precision": "int8"}
 _BATCH = 500
-# A child's peak memory starts from its parent's, so the parent must be small.
-_METER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
 
 
 def matrices(folder):
@@ -42,13 +33,6 @@ def _write_and_read(code, path):
     except tanner.InputError:
         return "-"
     return f"{writing * 1e3:.0f} / {warm_seconds(lambda: tanner.code(path), 1) * 1e3:.0f}"
-
-
-def _command(*arguments):
-    """The CPU seconds and the peak megabytes of a run."""
-    command = [sys.executable, "-c", _METER, sys.executable, "-m", "tanner", *map(str, arguments)]
-    seconds, peak = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def _repeat(path, rows, frames):
@@ -74,12 +58,13 @@ def streams(folder):
             source, runs = folder / f"in.{extension}", []
             for frames in 1, 1, usual, 10 * usual:
                 _repeat(source, rows, frames)
-                runs.append(_command(command, _STREAMED, source, "-o", folder / f"out.{extension}", *more))
+                out = folder / f"out.{extension}"
+                runs.append(metered("-m", "tanner", command, _STREAMED, source, "-o", out, *more))
             del runs[0]  # it may have compiled
-            speed = (10 * usual - 1) * code.k / (runs[2][0] - runs[0][0]) / 1e6
+            speed = (10 * usual - 1) * code.k / (runs[2].cpu_seconds - runs[0].cpu_seconds) / 1e6
             times, peaks = (
-                " / ".join(f"{run[0]:.2f}" for run in runs),
-                " / ".join(f"{run[1]:.0f}" for run in runs),
+                " / ".join(f"{run.cpu_seconds:.2f}" for run in runs),
+                " / ".join(f"{run.megabytes:.0f}" for run in runs),
             )
             counts = f"1 / {usual:,} / {10 * usual:,}"
             print_row(f"{command} .{extension}", counts, times, peaks, f"{speed:.3g}", f"{in_python:.0f}")

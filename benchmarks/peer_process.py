@@ -1,4 +1,4 @@
-"""Runs Sionna or `ldpc` for `python_peers`, in an environment that need not have tanner.
+"""Runs Sionna or `ldpc` for the other benchmarks, in an environment that need not have tanner.
 
 Each line of input is a request in JSON. Each answer is a line with the seconds and the frame errors.
 """
@@ -58,11 +58,28 @@ def ldpc(folder, p, **settings):
     return seconds, int((decided[:, saved["positions"]] != saved["message"]).any(axis=1).sum())
 
 
+def osd(folder, **settings):
+    """The `ldpc` package's BP+OSD, on the LLRs in a folder."""
+    from ldpc import BpOsdDecoder
+
+    with np.load(f"{folder}/frames.npz") as saved:
+        h, llr, sent = saved["h"], saved["llr"].astype(float), saved["sent"]
+    hard = (llr < 0).astype(np.uint8)
+    syndromes, chances = (hard @ h.T % 2).astype(np.uint8), 1 / (1 + np.exp(np.abs(llr)))
+    decoder = BpOsdDecoder(h, error_rate=0.1, max_iter=50, osd_method="OSD_CS", **settings)
+    started, flips = time.perf_counter(), []
+    for syndrome, chance in zip(syndromes, chances, strict=True):
+        decoder.update_channel_probs(chance)
+        flips.append(decoder.decode(syndrome))
+    seconds = time.perf_counter() - started
+    return seconds, int((hard ^ np.array(flips) != sent).any(axis=1).sum())
+
+
 if __name__ == "__main__":
     for line in sys.stdin:
         request = json.loads(line)
         try:
-            answer = {"sionna": sionna, "ldpc": ldpc}[request.pop("peer")](**request)
+            answer = {"sionna": sionna, "ldpc": ldpc, "osd": osd}[request.pop("peer")](**request)
         except ModuleNotFoundError:
             answer = None
         print(json.dumps(answer), flush=True)

@@ -4,6 +4,7 @@ $PEERS_PYTHON names the interpreter that has them, if it is not this one.
 """
 
 import argparse
+import contextlib
 import json
 import math
 import os
@@ -21,13 +22,27 @@ from tanner.formats.export import export
 _ITERATIONS = 20
 
 
-def _ask(process, **request):
-    """The peer's seconds and frame errors."""
-    print(json.dumps(request), file=process.stdin, flush=True)
-    answer = json.loads(process.stdout.readline())
-    if answer is None:
-        raise ModuleNotFoundError(request["peer"])
-    return answer
+@contextlib.contextmanager
+def peers():
+    """Gives a function that runs a peer, and returns its seconds and frame errors."""
+
+    def ask(**request):
+        print(json.dumps(request), file=process.stdin, flush=True)
+        answer = json.loads(process.stdout.readline())
+        if answer is None:
+            raise ModuleNotFoundError(request["peer"])
+        return answer
+
+    # -P keeps this folder, which has an ldpc.py of its own, off the peer's path.
+    python, script = (
+        os.environ.get("PEERS_PYTHON", sys.executable),
+        Path(__file__).with_name("peer_process.py"),
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [python, "-P", script], env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes
+    ) as process:
+        yield ask
 
 
 def _report(name, k, rounds, ours, theirs):
@@ -46,7 +61,7 @@ def _report(name, k, rounds, ours, theirs):
     print_row(name, f"{speeds[0]:.3g}", f"{speeds[1]:.3g}", f"{speeds[0] / speeds[1]:.0f}", *rates, gap)
 
 
-def against_sionna(process, k, n, ebn0, frames, rounds):
+def against_sionna(ask, k, n, ebn0, frames, rounds):
     """Each program does everything itself: encoding, rate matching, mapping, noise and decoding."""
     code, seeds = tanner.code(f"nr:k={k},n={n},qm=4"), iter(range(10**6))
     decoder = tanner.Decoder(code, schedule="flooding", iterations=_ITERATIONS)
@@ -58,13 +73,13 @@ def against_sionna(process, k, n, ebn0, frames, rounds):
 
     def theirs():
         link = {"k": k, "n": n, "bits_per_symbol": 4, "iterations": _ITERATIONS}
-        return frames, *_ask(process, peer="sionna", frames=frames, ebn0=ebn0, **link)
+        return frames, *ask(peer="sionna", frames=frames, ebn0=ebn0, **link)
 
     _report(f"Sionna: 5G ({n},{k}), 16-QAM, flooding sum-product, {ebn0} dB", k, rounds, ours, theirs)
 
 
-def against_ldpc(process, algorithm, scale, p, frames, rounds):
-    """Decoding alone. Both get the same frames."""
+def against_ldpc(ask, algorithm, scale, batch, frames, rounds, p=0.065):
+    """Decoding alone. Both get the same frames, which tanner takes `batch` at a time and `ldpc` singly."""
     code, rng = tanner.code("wifi:n=648,rate=1/2"), np.random.default_rng(0)
     decoder = tanner.Decoder(code, algorithm, schedule="flooding", scale=scale, iterations=_ITERATIONS)
     method = {"sum-product": "product_sum", "min-sum": "minimum_sum"}[algorithm]
@@ -79,13 +94,15 @@ def against_ldpc(process, algorithm, scale, p, frames, rounds):
                 f"{folder}/frames.npz", message=message, received=received, positions=code.message_positions
             )
             llr, out = np.float32(math.log((1 - p) / p)) * (1 - 2 * received.astype(np.float32)), []
-            time = seconds(lambda: out.append(decoder.decode(llr)))
-            return frames, time, (out[0].message != message).any(axis=1).sum()
+            batches = [llr[first : first + batch] for first in range(0, frames, batch)]
+            time = seconds(lambda: out.extend(decoder.decode(each).message for each in batches))
+            return frames, time, (np.concatenate(out) != message).any(axis=1).sum()
 
         def theirs():
-            return frames, *_ask(process, peer="ldpc", folder=folder, p=p, **settings)
+            return frames, *ask(peer="ldpc", folder=folder, p=p, **settings)
 
-        _report(f"ldpc: Wi-Fi (648,324), flooding {algorithm}, BSC {p}", code.k, rounds, ours, theirs)
+        name = f"ldpc: Wi-Fi (648,324), flooding {algorithm}, BSC {p}, batches of {batch:,}"
+        _report(name, code.k, rounds, ours, theirs)
 
 
 def main():
@@ -93,19 +110,13 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--frames", type=int, default=400, help="of the peer, in each round")
     options = parser.parse_args()
-    # -P keeps this folder, which has an ldpc.py of its own, off the peer's path.
-    command = [
-        os.environ.get("PEERS_PYTHON", sys.executable),
-        "-P",
-        Path(__file__).with_name("peer_process.py"),
-    ]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     print_header("Workload", "tanner Mb/s", "Peer Mb/s", "Ratio", "FER", "Peer's FER", "Gap in deviations")
-    with subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes) as process:
+    with peers() as ask:
         for k, n, ebn0 in (500, 1000, 3.5), (500, 1000, 4.0), (900, 1200, 6.0):
-            against_sionna(process, k, n, ebn0, options.frames, options.rounds)
+            against_sionna(ask, k, n, ebn0, options.frames, options.rounds)
         for algorithm, scale in ("sum-product", 1.0), ("min-sum", 0.75):
-            against_ldpc(process, algorithm, scale, 0.065, options.frames, options.rounds)
+            for batch in 1, 10, 10_000:
+                against_ldpc(ask, algorithm, scale, batch, max(batch, options.frames), options.rounds)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Runs the manual: each page's Python blocks and `tanner` commands, in order, in a folder of its own."""
 
+import operator
 import re
 import shlex
 import subprocess
@@ -56,3 +57,13 @@ def test_a_public_name_is_documented(name):
     assert public.__doc__
     if name.islower() and callable(public):
         assert ">>>" in public.__doc__
+
+
+def test_the_mathematics_names_functions_and_tests_that_exist():
+    tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    page = (ROOT / "docs" / "mathematics.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| `([\w.]+)` \| (`test_.*) \|$", page, re.MULTILINE)
+    assert len(rows) == page.count("| `test_")
+    for function, checks in rows:
+        assert callable(operator.attrgetter(function)(tanner))
+        assert all(f"def {name}(" in tests for name in re.findall(r"\w+", checks))

@@ -1,4 +1,5 @@
 from . import exact as exact
+from . import geometry as geometry
 from . import plots as plots
 from .channels.constellations import constellation as constellation
 from .channels.modulation import demap as demap
@@ -47,6 +48,7 @@ from .studies.compare import compare as compare
 from .studies.entropy import entropy_curve as entropy_curve
 from .studies.report import Report as Report
 from .studies.report import report as report
+from .studies.verdicts import tally_verdicts as tally_verdicts
 from .thresholds.capacity import ShannonLimit as ShannonLimit
 from .thresholds.capacity import shannon_limit as shannon_limit
 from .thresholds.channels import SymmetricChannel as SymmetricChannel

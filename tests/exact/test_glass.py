@@ -112,6 +112,7 @@ def test_the_identities_are_exact_on_any_code_and_sets(seed, channel, count):
     sets = [np.flatnonzero(rng.random(7) < 0.4) for _ in range(count)]
     for sides in (
         nishimori_identity(glass, *sets, points=2),
+        first_inequality(glass, sets[0], points=2),
         second_inequality(glass, sets[0], sets[-1], points=2),
     ):
         assert sides.left.mean == pytest.approx(sides.right.mean, abs=1e-12)

@@ -14,7 +14,7 @@ from tanner.geometry import Bonds, Checks, Model, State, Tables
 from tanner.geometry.hessian import hessian_times
 from tanner.geometry.spectrum import dense
 
-CHECKS = np.array([list(map(int, row)) for row in "1101100 1011010 0111001 1110011".split()])
+CHECKS = np.array([list(map(int, row)) for row in ["1101100", "1011010", "0111001", "1110011"]])
 FANO = np.array([np.roll([1, 1, 0, 1, 0, 0, 0], shift) for shift in range(7)])
 TURBO = tanner.TurboCode([5, 2, 7, 0, 3, 6, 1, 4])
 

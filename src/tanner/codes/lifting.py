@@ -33,11 +33,10 @@ class Blocks(NamedTuple):
             return np.where(block < plain, block, plain + hand), np.where(block < plain, place, turn)
         return block, place
 
-    def index(self, block: Array, place: Array) -> Array:
+    def index_of(self, block: Array, place: Array) -> Array:
         plain = self.blocks - self.dealt
-        return np.where(
-            block < plain, block * self.z + place, plain * self.z + place * self.dealt + block - plain
-        )
+        if_dealt = plain * self.z + place * self.dealt + block - plain
+        return np.asarray(np.where(block < plain, block * self.z + place, if_dealt))
 
 
 class Protograph(NamedTuple):
@@ -77,7 +76,7 @@ def _seems_cyclic(h: Matrix, row_of: Array, rows: Blocks, columns: Blocks) -> bo
     moved = []
     for side, indices in (rows, row_of[sample]), (columns, h.indices[sample]):
         block, place = side.locate(indices)
-        moved.append(side.index(block, (place + 1) % side.z))
+        moved.append(side.index_of(block, (place + 1) % side.z))
     return bool(h[moved[0], moved[1]].sum() >= len(sample) - 1)
 
 

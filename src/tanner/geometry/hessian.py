@@ -68,17 +68,16 @@ def _extremes(state: State) -> tuple[float, float]:
     """By Lanczos. The ends of the spectrum need no reorthogonalisation, which is most of ARPACK's time."""
     v = random_start(state.model.edges)
     v, previous, length = v / np.linalg.norm(v), np.zeros(len(v)), 0.0
-    diagonal, lengths, ends = list[float](), list[float](), np.zeros(2)
+    diagonal, lengths = list[float](), list[float]()
+    ends: Array = np.zeros(2)
     for step in range(1, _MOST_LANCZOS_STEPS + 1):
         w = hessian_times(state, v) - length * previous
         diagonal.append(float(v @ w))
         w -= diagonal[-1] * v
         length = float(np.linalg.norm(w))
         if step % 20 == 0 or length < _ZERO:
-            earlier, ends = (
-                ends,
-                scipy.linalg.eigvalsh_tridiagonal(np.array(diagonal), np.array(lengths))[[0, -1]],
-            )
+            earlier = ends
+            ends = scipy.linalg.eigvalsh_tridiagonal(np.array(diagonal), np.array(lengths))[[0, -1]]
             if length < _ZERO or np.abs(ends - earlier).max() < 2e-4 * np.abs(ends).max():
                 break
         lengths.append(length)

@@ -134,7 +134,7 @@ def follow(
 
 
 def _trap(model: Model, schedule: str, llr: Array) -> Equilibrium | None:
-    """The fixed point that holds these posteriors. Near the cap, float32 can enter one that float64 misses."""
+    """The fixed point that holds these posteriors. Near the cap, float32 can find one that float64 misses."""
     with np.errstate(invalid="ignore"):
         theta = np.nan_to_num(llr / 2 - model.h, posinf=0, neginf=0)
     start = State(

@@ -104,21 +104,17 @@ def _fit_rates(ax: Axes) -> None:
 
 
 def _legend(ax: Axes, heading: str, rates: str, may_grow: bool) -> None:
-    handles: list[Any]
-    (handles, labels), title = ax.get_legend_handles_labels(), style.plain(heading)
+    labelled: list[tuple[Any, str]] = list(zip(*ax.get_legend_handles_labels(), strict=True))
+    title = style.plain(heading)
     # Curves first, and without their bars.
-    entries = [
-        (h.lines[0], label) for h, label in zip(handles, labels, strict=True) if type(h) is ErrorbarContainer
-    ]
+    entries = [(h.lines[0], label) for h, label in labelled if type(h) is ErrorbarContainer]
     if rates == "both":
         key: dict[str, Any] = {"color": style.GREY, "marker": "o", **_LINE}
         if len(entries) == 1:
             alone, title = entries.pop()
             key |= {"color": alone.get_color(), "marker": alone.get_marker()}
         entries += [(Line2D([], [], **key), "FER"), (Line2D([], [], **key, **_BER_BESIDE_FER), "BER")]
-    entries += [
-        (h, label) for h, label in zip(handles, labels, strict=True) if type(h) is not ErrorbarContainer
-    ]
+    entries += [(h, label) for h, label in labelled if type(h) is not ErrorbarContainer]
     if entries:
         place_legend(ax, entries, title, may_grow)
 

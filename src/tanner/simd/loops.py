@@ -10,7 +10,7 @@ from tanner.simd.vector import primitive
 
 @primitive
 def keep_rolled(typing: Any) -> Any:
-    """Keep LLVM from unrolling a loop whose length it does not know. On short loops that only adds branches."""
+    """Keep LLVM from unrolling a loop whose length it does not know. In short ones that adds branches."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)

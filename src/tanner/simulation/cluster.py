@@ -57,7 +57,7 @@ def _distributed() -> Any:
     try:
         import distributed
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'tanner[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     return distributed
 
 

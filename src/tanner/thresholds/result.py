@@ -99,8 +99,8 @@ class Threshold:
         if self.bp == self.stability:
             notes.append("The BP threshold is the stability limit.")
         elif self.method == "sampling":
-            low, high = self.bp - self.bp_error, self.bp + self.bp_error
-            notes.append(f"The BP threshold is sampled: its 95% interval is {low:.4f} to {high:.4f}.")
+            interval = f"{self.bp - self.bp_error:.4f} to {self.bp + self.bp_error:.4f}"
+            notes.append(f"The BP threshold is sampled: its 95% interval is {interval}.")
         if alone := self.uncoupled:
             notes.append(
                 f"Uncoupled, the BP threshold is {alone.bp:.6f} and the MAP bound is {alone.map_upper:.6f}."

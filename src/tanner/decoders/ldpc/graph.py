@@ -37,16 +37,14 @@ class Graph(Struct):
         """The first edge and the degree."""
         if self.check_degree:
             return check * self.check_degree, self.check_degree
-        return peek(self.check_starts, check), peek(self.check_starts, check + 1) - peek(
-            self.check_starts, check
-        )
+        first = peek(self.check_starts, check)
+        return first, peek(self.check_starts, check + 1) - first
 
     def variable_edges(self, slot: int) -> tuple[int, int]:
         if self.variable_degree:
             return slot * self.variable_degree, self.variable_degree
-        return peek(self.variable_starts, slot), peek(self.variable_starts, slot + 1) - peek(
-            self.variable_starts, slot
-        )
+        first = peek(self.variable_starts, slot)
+        return first, peek(self.variable_starts, slot + 1) - first
 
     def read(self, values: Vectors, edge: int) -> Vec:
         """The values of an edge's variables, in the lanes of its checks."""

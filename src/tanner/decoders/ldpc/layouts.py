@@ -44,7 +44,7 @@ class Layouts:
         self._itemsize, self._memory = np.dtype(self.rule.dtype).itemsize, PerThread()
         self._lanes = VECTOR_BYTES // self._itemsize
         self._width = largest_divisor(layers.width, self._lanes)
-        self._mean_degree = len(layers.row) / max(np.count_nonzero(np.bincount(layers.row)), 1)
+        self._mean_degree = len(layers.row) / max(int(np.count_nonzero(np.bincount(layers.row))), 1)
         # Across frames, lanes idle while the last frames of a batch finish, so a batch fills them many times.
         wanted = max(8 * self._lanes, 256, _BATCH_VALUES // layers.columns)
         self.batch = self._lanes * max(1, min(wanted, _MOST_BATCH_VALUES // layers.columns) // self._lanes)
