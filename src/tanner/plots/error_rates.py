@@ -107,6 +107,7 @@ def _legend(ax: Axes, heading: str, rates: str, may_grow: bool) -> None:
     labelled: list[tuple[Any, str]] = list(zip(*ax.get_legend_handles_labels(), strict=True))
     title = style.plain(heading)
     # Curves first, and without their bars.
+    entries: list[tuple[Any, str]]
     entries = [(h.lines[0], label) for h, label in labelled if type(h) is ErrorbarContainer]
     if rates == "both":
         key: dict[str, Any] = {"color": style.GREY, "marker": "o", **_LINE}

@@ -28,6 +28,7 @@ def _gaussian_moments(modulation: str, sigmas: _Floats) -> tuple[_Floats, _Float
     bits = BITS_PER_SYMBOL[modulation]
     noise: NDArray[Any] = _NORMALS
     points: NDArray[Any]
+    sent: NDArray[Any]
     density = np.exp(-0.5 * _NORMALS**2)
     if modulation == "8psk":
         points = constellation(modulation)
