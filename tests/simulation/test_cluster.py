@@ -158,7 +158,7 @@ def test_what_is_not_a_scheduler_is_refused(hamming, scheduler):
 
 def test_without_dask_the_error_says_what_to_install(hamming, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(tanner.InputError, match=r"tanner\[dask\]"):
+    with pytest.raises(tanner.InputError, match=r"dask\[distributed\]"):
         tanner.simulate(hamming, ebn0=1, scheduler=object())
 
 

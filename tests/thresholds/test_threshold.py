@@ -98,7 +98,7 @@ def test_extreme_degrees_part_success_from_failure(degrees, channel):
     below, above = (
         tanner.density_evolution(ensemble, channel, noise=bp * each, iterations=60) for each in (0.97, 1.01)
     )
-    assert below.entropy[-1] < 1e-6 < 1e-3 < above.entropy[-1]
+    assert below.entropy[-1] < 1e-6 < above.entropy[0] / 10 < above.entropy[-1]
 
 
 @pytest.mark.parametrize("channel", CHANNELS)

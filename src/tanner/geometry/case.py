@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tanner.codes import gf2
 from tanner.codes.base import Code
 from tanner.codes.ldpc import LDPCCode
 from tanner.codes.turbo import TurboCode
@@ -24,6 +25,7 @@ from tanner.simulation.blocks import adopt
 
 SMALL_SET = 30
 """A trapping set is small if neither a nor b is larger."""
+_MOST_CANDIDATES = 1000
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -138,6 +140,21 @@ class Case:
 
     def unsatisfied(self, bits: Array) -> Array | None:
         return np.flatnonzero(self.graph.h @ bits & 1) if self.graph else None
+
+    def only_mending(self, unsatisfied: Array) -> Array:
+        """The bits of a few unsatisfied checks whose flips make a codeword, if just one set does."""
+        assert self.graph
+        h = self.graph.h
+        candidates = np.unique(h[unsatisfied].indices)
+        if len(unsatisfied) > SMALL_SET or len(candidates) > _MOST_CANDIDATES:
+            return candidates[:0]
+        columns = h[:, candidates]
+        checks = np.flatnonzero(np.diff(columns.indptr))
+        system = gf2.pack(np.column_stack([columns[checks].toarray() != 0, np.isin(checks, unsatisfied)]))
+        if not np.array_equal(gf2.row_reduce(system, len(candidates) + 1), np.arange(len(candidates))):
+            return candidates[:0]
+        flips = gf2.unpack(system[: len(candidates)], len(candidates) + 1)[:, -1]
+        return np.compress(flips, candidates)
 
     def is_wrong(self, llr: Array, bits: Array) -> Array:
         is_wrong: Array = ((bits != self.bits) | (llr == 0)) & self.is_live

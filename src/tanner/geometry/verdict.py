@@ -143,7 +143,7 @@ class Evidence:
 
     @functools.cached_property
     def suspects(self) -> Array:
-        """The wrong bits, worst first. Without the sent word: each unsatisfied check's least sure bit."""
+        """The wrong bits, worst first. Without the sent word: a guess from the unsatisfied checks."""
         errors, sureness = self.own.errors, np.where(self.case.is_live, np.abs(self.own.llr), np.inf)
         if errors.wrong_bits is not None:
             return errors.wrong_bits[np.argsort(-sureness[errors.wrong_bits], kind="stable")]
@@ -152,6 +152,8 @@ class Evidence:
         if errors.unsatisfied_checks is None or not len(errors.unsatisfied_checks):
             least = np.argsort(sureness, kind="stable")[:_SUSPECTS]
             return least[sureness[least] < _UNSURE_LLR]
+        if len(mending := self.case.only_mending(errors.unsatisfied_checks)):
+            return mending
         rows = self.model.by_member(np.ones(self.model.edges))[errors.unsatisfied_checks].tocoo()
         order = np.lexsort((sureness[rows.col], rows.row))
         weakest = np.unique(rows.col[order][np.diff(rows.row[order], prepend=-1) > 0])

@@ -68,7 +68,7 @@ def threshold_bounds(
             state = each.start(bp)
             for _ in range(30):
                 state = each.step(state, bp)
-            ends.append(solve(each, FixedPoint(lowest.entropy, bp, state), ceiling, _TOLERANCE))
+            ends.append(solve(each, FixedPoint(lowest.entropy, bp, state, lowest.scale), ceiling, _TOLERANCE))
         lower, stuck = min(ends[0].noise, bp), ends[1]
         upper = max(min(float(stuck.noise + 10 * stuck.scale * stuck.residual), ceiling), bp)
 
