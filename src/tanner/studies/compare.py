@@ -72,14 +72,14 @@ class Comparison:
         return "p" if self.bp.settings["channel"] in ("bsc", "bec") else "dB"
 
     def loss_text(self, loss: Loss) -> str:
-        """Such as `0.82 ± 0.05`, which a bracket shows as `at least 0.82 ± 0.05` or `0.82 to 1.10 ± 0.05`."""
+        """Such as `0.82 ± 0.05`. A bracket shows `at least 0.82 ± 0.05` or `0.82 ± 0.05 to about 1.10`."""
         if loss.loss is None:
             return ""
         digits = 2 if self.loss_unit == "dB" else 4
-        size = f"{loss.loss:.{digits}f}"
-        if not self.is_exact:
-            size = f"at least {size}" if loss.at_most is None else f"{size} to {loss.at_most:.{digits}f}"
-        return size if loss.error is None else f"{size} ± {loss.error:.{digits}f}"
+        size = f"{loss.loss:.{digits}f}" + ("" if loss.error is None else f" ± {loss.error:.{digits}f}")
+        if self.is_exact:
+            return size
+        return f"at least {size}" if loss.at_most is None else f"{size} to about {loss.at_most:.{digits}f}"
 
     def summary(self) -> list[str]:
         """The findings, as sentences."""
