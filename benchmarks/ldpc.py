@@ -22,9 +22,11 @@ def min_sum(scale, precision="int8", iterations=20, **more):
 
 
 def on_matrix(name, code, decoder, noise, flags, target=2):
-    """The all-zero word flatters only fixed-point decoders, so only those run again on random codewords."""
+    """The all-zero word flatters a decoder only where posteriors can tie: in fixed point, or on erasures."""
     flags = f"{MATRIX} {flags} -i {decoder.get('iterations', 50)}"
-    on_random = f"{flags} {ENCODED}" if INT16 in flags else None
+    if "channel" in noise:
+        flags = flags.replace(FAST, "--chn-implem FAST")  # its fast modem serves only AWGN
+    on_random = f"{flags} {ENCODED}" if INT16 in flags or "BEC" in flags else None
     return Workload(name, code, decoder, noise, f"{flags} {ZERO}", on_random, target)
 
 
@@ -50,8 +52,8 @@ HEADLINE = [
               {"schedule": "flooding", "iterations": 20}, {"ebn0": 1.6}, FLOODING_SPA, target=5),
     on_matrix("WiMAX (576,288), int8, scale 0.875, 2.5 dB", WIMAX,
               min_sum(0.875), {"ebn0": 2.5}, EIGHTHS_7, target=3),
-    on_matrix("WiMAX (576,288), int8, our scale 0.85, 2.5 dB", WIMAX,
-              min_sum(0.85), {"ebn0": 2.5}, EIGHTHS_7, target=3),
+    on_matrix("WiMAX (576,288), int8, our scale 0.8125, 2.5 dB", WIMAX,
+              min_sum(0.8125), {"ebn0": 2.5}, EIGHTHS_7, target=3),
     on_dvbs2("DVB-S2 (16200,14400), int8, scale 0.75, 3.8 dB", "dvbs2:n=16200,rate=8/9",
              min_sum(0.75), 3.8, EIGHTHS_6, target=4),
     on_circulants("5G (25344,8448), int8, scale 1, offset 0.5, 0.8 dB", NR,
@@ -63,7 +65,7 @@ OTHERS = [
     on_matrix("(3,6) n=1008, default, BSC", REGULAR, {}, {"channel": "bsc", "p": 0.06},
               f"{SPA} --chn-type BSC --mdm-type OOK --sim-noise-type EP"),
     on_matrix("(3,6) n=1008, default, BEC", REGULAR, {}, {"channel": "bec", "p": 0.38},
-              f"{SPA} --chn-type BEC --mdm-type OOK --sim-noise-type EP"),
+              f"{LAYERED} --dec-implem MS --chn-type BEC --mdm-type OOK --sim-noise-type EP"),
     on_matrix("(3,6) n=1008, default, Rayleigh", REGULAR, {}, {"channel": "rayleigh", "ebn0": 4.2},
               f"{SPA} --chn-type RAYLEIGH"),
     on_matrix("(3,6) n=100,000, default, 1.4 dB", "regular:dv=3,dc=6,n=100000", {}, {"ebn0": 1.4}, SPA),

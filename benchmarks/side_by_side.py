@@ -11,7 +11,7 @@ from pathlib import Path
 import tanner
 from benchmarks.timing import interleaved, median_ratio, print_header, print_row
 
-_COMMON = "-t 1 -e 1000000000 --ter-freq 0 --sim-no-colors"
+_COMMON = "-t 1 -e 1000000000 --ter-freq 0 --no-colors"
 FAST = "--chn-implem FAST --mdm-implem FAST"
 ZERO = "--src-type AZCW --enc-type AZCW"
 RANDOM = "--src-type RAND --src-implem FAST"
