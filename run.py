@@ -19,7 +19,8 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 
 def set_up(extras):
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    inputs = (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT) + sys.version.encode()
+    wanted = hashlib.sha256(inputs).hexdigest()
     stamp = ENVIRONMENT / f"installed{extras}"
     if stamp.exists() and stamp.read_text() == wanted:
         return
@@ -33,8 +34,8 @@ def set_up(extras):
 
 
 def main(program=None, *arguments):
-    if sys.version_info < (3, 11):  # noqa: UP036 (this script runs before any version check of pip's)
-        sys.exit("tanner needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):  # noqa: UP036 (this script runs before any version check of pip's)
+        sys.exit("tanner needs Python 3.15 or later.")
     if program is None:
         sys.exit(__doc__)
     set_up("" if program == "tanner" else "[dev]")

@@ -3,6 +3,7 @@
 `peer` needs the `ldpc` package, in this Python or in the one that $PEERS_PYTHON names.
 """
 
+import functools
 import math
 import sys
 import tempfile
@@ -94,12 +95,13 @@ def osd():
 def peer_rows(ask, code, ebn0, folder):
     sent, llr = frames(code, 2000, ebn0)
     np.savez(folder / "frames.npz", h=code.parity_check.toarray().astype(np.uint8), llr=llr, sent=sent)
-    decoder = tanner.Decoder(code, osd=2)
-    errors = (decoder.decode(llr).codeword != sent).any(axis=1).sum()
     for name, settings in PEER_SETTINGS.items():
+        rule = {"algorithm": "min-sum", "scale": 0.75} if name.startswith("min-sum") else {}
+        decode = functools.partial(tanner.Decoder(code, osd=2, **rule).decode, llr)
+        errors = (decode().codeword != sent).any(axis=1).sum()
         ours, theirs = interleaved(
             [
-                lambda: warm_seconds(lambda: decoder.decode(llr), 3),
+                functools.partial(warm_seconds, decode, 3),
                 lambda each=settings: ask(peer="osd", folder=str(folder), **each),
             ],
             rounds=3,

@@ -1,9 +1,70 @@
-"""Simulate, predict and explain LDPC and turbo codes under belief propagation.
+"""Simulate, predict and explain LDPC and turbo codes under belief propagation."""
 
-The public names are listed in `__init__.pyi`, and each is imported on first use.
-"""
+lazy from tanner import exact as exact
+lazy from tanner import geometry as geometry
+lazy from tanner import plots as plots
+lazy from tanner.channels.constellations import constellation as constellation
+lazy from tanner.channels.modulation import demap as demap
+lazy from tanner.channels.modulation import modulate as modulate
+lazy from tanner.codes.base import Code as Code
+lazy from tanner.codes.constructions import construct as construct
+lazy from tanner.codes.ensembles import CoupledEnsemble as CoupledEnsemble
+lazy from tanner.codes.ensembles import Ensemble as Ensemble
+lazy from tanner.codes.ensembles import ProtographEnsemble as ProtographEnsemble
+lazy from tanner.codes.ensembles import TurboEnsemble as TurboEnsemble
+lazy from tanner.codes.harq import Combined as Combined
+lazy from tanner.codes.harq import combine as combine
+lazy from tanner.codes.harq import retransmit as retransmit
+lazy from tanner.codes.interleavers import qpp_interleaver as qpp_interleaver
+lazy from tanner.codes.interleavers import random_interleaver as random_interleaver
+lazy from tanner.codes.interleavers import s_random_interleaver as s_random_interleaver
+lazy from tanner.codes.ldpc import LDPCCode as LDPCCode
+lazy from tanner.codes.turbo import TurboCode as TurboCode
+lazy from tanner.decoders.decoder import Decoder as Decoder
+lazy from tanner.decoders.result import Decoded as Decoded
+lazy from tanner.exact.decoder import ExactDecoder as ExactDecoder
+lazy from tanner.exact.entropy import EntropyCurve as EntropyCurve
+lazy from tanner.exact.posterior import Posterior as Posterior
+lazy from tanner.exact.posterior import posterior as posterior
+lazy from tanner.exact.reach import OutOfReach as OutOfReach
+lazy from tanner.formats.aff3ct import read_aff3ct as read_aff3ct
+lazy from tanner.formats.alist import write_alist as write_alist
+lazy from tanner.formats.ensembles import ensemble as ensemble
+lazy from tanner.formats.ensembles import write_ensemble as write_ensemble
+lazy from tanner.formats.export import export as export
+lazy from tanner.formats.llr import read_llr as read_llr
+lazy from tanner.formats.matrices import read_matrix as read_matrix
+lazy from tanner.formats.specs import code as code
+lazy from tanner.formats.turbo import read_interleaver as read_interleaver
+lazy from tanner.geometry.explain import explain as explain
+lazy from tanner.inputs import InputError as InputError
+lazy from tanner.inputs import InputWarning as InputWarning
+lazy from tanner.simulation.frames import Frame as Frame
+lazy from tanner.simulation.frames import frame as frame
+lazy from tanner.simulation.results import Curve as Curve
+lazy from tanner.simulation.results import Point as Point
+lazy from tanner.simulation.saved import read_results as read_results
+lazy from tanner.simulation.sweep import simulate as simulate
+lazy from tanner.studies.compare import Comparison as Comparison
+lazy from tanner.studies.compare import compare as compare
+lazy from tanner.studies.entropy import entropy_curve as entropy_curve
+lazy from tanner.studies.report import Report as Report
+lazy from tanner.studies.report import report as report
+lazy from tanner.studies.verdicts import tally_verdicts as tally_verdicts
+lazy from tanner.thresholds.capacity import ShannonLimit as ShannonLimit
+lazy from tanner.thresholds.capacity import shannon_limit as shannon_limit
+lazy from tanner.thresholds.channels import SymmetricChannel as SymmetricChannel
+lazy from tanner.thresholds.design import Design as Design
+lazy from tanner.thresholds.design import design as design
+lazy from tanner.thresholds.evolution import Evolution as Evolution
+lazy from tanner.thresholds.evolution import density_evolution as density_evolution
+lazy from tanner.thresholds.exit import ExitChart as ExitChart
+lazy from tanner.thresholds.exit import exit_chart as exit_chart
+lazy from tanner.thresholds.finite_length import normal_approximation as normal_approximation
+lazy from tanner.thresholds.gexit import Gexit as Gexit
+lazy from tanner.thresholds.gexit import gexit as gexit
+lazy from tanner.thresholds.limits import threshold as threshold
+lazy from tanner.thresholds.result import Threshold as Threshold
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in dir() if not name.startswith("_")]
 __version__ = "0.1.0"

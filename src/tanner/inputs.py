@@ -1,14 +1,12 @@
 """The error for bad input, and the checks that every package applies to its arguments."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+lazy import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
 
 class InputError(ValueError):
@@ -50,8 +48,6 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 def real_array(name: str, values: ArrayLike) -> NDArray[Any]:
     """`values` as an array of booleans, integers or floats, without a copy if it is one."""
-    import numpy as np
-
     try:
         array = np.asarray(values)
     except ValueError:
@@ -71,8 +67,6 @@ def frames_of(name: str, values: ArrayLike, length: int) -> NDArray[Any]:
 
 def bit_frames(name: str, values: ArrayLike, length: int) -> NDArray[Any]:
     """`values` as contiguous uint8 zeros and ones of shape (..., length)."""
-    import numpy as np
-
     array = frames_of(name, values, length)
     is_binary = array.max(initial=0) <= 1 if array.dtype == np.uint8 else ((array == 0) | (array == 1)).all()
     if not is_binary:
@@ -82,8 +76,6 @@ def bit_frames(name: str, values: ArrayLike, length: int) -> NDArray[Any]:
 
 def positions(name: str, values: ArrayLike, count: int, *, repeats: bool = False) -> NDArray[Any]:
     """`values` as a new, read-only array of indices below `count`."""
-    import numpy as np
-
     array = real_array(name, values)
     if array.ndim != 1 or array.dtype.kind == "b" or (array % 1 != 0).any():
         raise InputError(f"{name} must be a list of whole positions, counted from 0")

@@ -309,9 +309,9 @@ def test_what_a_format_says_itself_needs_no_notes(folder):
 @pytest.mark.filterwarnings("ignore::tanner.InputWarning")
 def test_other_programs_read_what_is_exported(folder):
     loaders = {
-        "mtx": lambda path: scipy.io.mmread(path).toarray(),
+        "mtx": lambda path: scipy.io.mmread(path, spmatrix=False).toarray(),
         "npz": lambda path: scipy.sparse.load_npz(path).toarray(),
-        "mat": lambda path: scipy.io.loadmat(path)["H"].toarray(),
+        "mat": lambda path: scipy.io.loadmat(path, spmatrix=False)["H"].toarray(),
         "csv": lambda path: np.loadtxt(path, delimiter=","),
         "txt": np.loadtxt,
     }

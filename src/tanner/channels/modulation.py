@@ -72,7 +72,7 @@ def modulate(bits: ArrayLike, modulation: str) -> Array:
 def _complex_array(name: str, values: ArrayLike) -> Array:
     try:
         return np.asarray(values).astype(np.complex64, order="C", casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be a rectangular array of real or complex numbers") from None
 
 

@@ -9,6 +9,8 @@ from tanner.cli import options
 from tanner.cli.output import announcing_compilation, print_json
 from tanner.cli.simulate import INTERRUPTED, check_plot
 from tanner.inputs import InputError
+lazy from tanner.cli.comparison_table import ComparisonTable
+lazy from tanner.plots import style
 
 Optimum = Annotated[
     str | None,
@@ -53,8 +55,6 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Measure how much BP loses against the optimal decoder."""
-    from tanner.cli.comparison_table import ComparisonTable
-
     run: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
     run |= {"optimum": optimum, "osd": osd, "entropy": entropy, "samples": samples, "channel": channel}
     run |= {"errors": errors, "frames": frames, "max_frames": max_frames, "max_seconds": max_seconds}
@@ -71,8 +71,6 @@ def compare(
     else:
         table.finish(found)
     if plot and found.bp:
-        from tanner.plots import style
-
         style.write(plot, tanner.plots.comparison, found)
     if failure := found.optimum.save_error or found.bp.save_error:
         raise InputError(f"{failure}; the last counts were not saved")

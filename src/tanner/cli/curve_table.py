@@ -5,6 +5,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+lazy from rich import box
+lazy from rich.console import Group
+lazy from rich.live import Live
+lazy from rich.progress_bar import ProgressBar
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from tanner.simulation.results import Curve, Point
 from tanner.simulation.table import cells, headings, notes, title
 
@@ -46,9 +53,6 @@ class _Lines:
 
 
 def _rich_table(curve: Curve, columns: Sequence[int]) -> Any:
-    from rich import box
-    from rich.table import Table
-
     table, names = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0), headings(curve)
     for column in columns:
         table.add_column(names[column], justify="right", overflow="fold")
@@ -62,8 +66,6 @@ def _rich_table(curve: Curve, columns: Sequence[int]) -> Any:
 
 class _LiveTable:
     def __init__(self) -> None:
-        from rich.live import Live
-
         self._curve = Curve((), {})
         self._live = Live(get_renderable=self._render, refresh_per_second=4)
         self._live.start()
@@ -72,10 +74,6 @@ class _LiveTable:
         self._curve = curve
 
     def _render(self) -> Any:
-        from rich.console import Group
-        from rich.progress_bar import ProgressBar
-        from rich.text import Text
-
         curve = self._curve
         if not curve:
             return Group()

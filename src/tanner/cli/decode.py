@@ -9,6 +9,7 @@ import tanner
 from tanner.cli import options, stream_options
 from tanner.cli.output import announcing_compilation
 from tanner.inputs import InputError
+lazy from tanner.formats.transcoding import Reception, decode_stream
 
 
 def decode(
@@ -52,8 +53,6 @@ def decode(
     batch: stream_options.Batch = None,
 ) -> None:
     """Decode frames of n LLRs, samples or hard bits from a file or a pipe."""
-    from tanner.formats.transcoding import Reception, decode_stream
-
     if codeword and soft:
         raise InputError("give --codeword or --soft, not both")
     stream_options.check_files(code, source, output, status)

@@ -10,6 +10,8 @@ import tanner
 from tanner.cli import ensemble_options as shared
 from tanner.cli import options
 from tanner.cli.output import print_json
+lazy from tanner.formats.degrees import fraction
+lazy from tanner.formats.ensembles import write_ensemble
 
 
 def design(
@@ -27,9 +29,6 @@ def design(
     as_json: options.Json = False,
 ) -> None:
     """Find the degree distribution of a rate with the best BP threshold."""
-    from tanner.formats.degrees import fraction
-    from tanner.formats.ensembles import write_ensemble
-
     with shared.working(plot, out, kinds=("json", "txt")):
         best = tanner.design(fraction(rate), max_degree, channel, min_degree=min_degree, low_floor=low_floor)
         ensemble, limits = best.ensemble, best.limits

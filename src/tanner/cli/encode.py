@@ -7,6 +7,7 @@ from typer import Option
 import tanner
 from tanner.cli import options, stream_options
 from tanner.cli.output import announcing_compilation
+lazy from tanner.formats.transcoding import encode_stream
 
 
 def encode(
@@ -24,8 +25,6 @@ def encode(
     batch: stream_options.Batch = None,
 ) -> None:
     """Encode messages of k bits from a file or a pipe."""
-    from tanner.formats.transcoding import encode_stream
-
     stream_options.check_files(code, source, output)
     with announcing_compilation():
         encode_stream(

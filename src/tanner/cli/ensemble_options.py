@@ -1,22 +1,22 @@
 """What the commands that predict have in common: how an ensemble is given, and how results leave."""
 
-from __future__ import annotations
-
 import contextlib
 import csv
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import tanner
 from tanner.cli.output import announcing_compilation, print_json
 from tanner.inputs import InputError
-
-if TYPE_CHECKING:
-    from tanner.codes.base import Code
-    from tanner.codes.ensembles import AnyEnsemble
+lazy from tanner.codes.base import Code
+lazy from tanner.codes.ensembles import AnyEnsemble
+lazy from tanner.formats.degrees import typed
+lazy from tanner.formats.ensembles import code_or_ensemble
+lazy from tanner.formats.text import naming
+lazy from tanner.plots import style
 
 Source = Annotated[
     str | None,
@@ -41,9 +41,6 @@ P = Annotated[
 
 
 def chosen(source: str | None, lambda_: str | None, rho: str | None, nodes: bool) -> AnyEnsemble | Code:
-    from tanner.formats.degrees import typed
-    from tanner.formats.ensembles import code_or_ensemble
-
     if source is not None and lambda_ is None and rho is None:
         return code_or_ensemble(source, nodes=nodes)
     if source is None and lambda_ is not None and rho is not None:
@@ -62,8 +59,6 @@ def working(
 ) -> Iterator[None]:
     """Refuse bad file names before the work starts."""
     if plot or out:
-        from tanner.plots import style
-
         if plot:
             style.writable(plot)
         if out and style.writable(out, kinds).exists() and source and out.resolve() == Path(source).resolve():
@@ -74,15 +69,11 @@ def working(
 
 def draw(plot: Path | None, figure: str, result: object) -> None:
     if plot:
-        from tanner.plots import style
-
         style.write(plot, getattr(tanner.plots, figure), result)
 
 
 def save(out: Path | None, facts: Mapping[str, Any], columns: Mapping[str, Any]) -> None:
     """All the facts as JSON, or the main table as CSV."""
-    from tanner.formats.text import naming
-
     if out:
         with naming(out), out.expanduser().open("w", encoding="utf-8", newline="") as file:
             if out.suffix.lower() == ".json":

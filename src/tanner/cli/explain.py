@@ -1,6 +1,6 @@
 """`tanner explain`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -9,9 +9,11 @@ from tanner.cli import options
 from tanner.cli.output import announcing_compilation, print_facts, print_json
 from tanner.cli.stream_options import FlipSign, InputFormat
 from tanner.inputs import InputError, whole_number
-
-if TYPE_CHECKING:
-    from tanner.simd import Array
+lazy from tanner.formats.bits import read_bits
+lazy from tanner.formats.llr import read_llr
+lazy from tanner.geometry.averages import average_error
+lazy from tanner.plots import explaining, style
+lazy from tanner.simd import Array
 
 Llr = Annotated[str | None, Option(metavar="FILE", help="The received LLRs, or - for standard input.")]
 Sent = Annotated[
@@ -77,8 +79,6 @@ def explain(
             "does not go with --average", frame=frame, plot=plot, algorithm=algorithm, iterations=iterations
         )
     if plot:
-        from tanner.plots import explaining, style
-
         style.writable(plot)
     with announcing_compilation():
         subject = tanner.code(code)
@@ -109,10 +109,8 @@ def _refuse(reason: str, **given: object) -> None:
 
 
 def _read(
-    code: "tanner.Code", llr: str, sent: str | None, frame: int | None, form: str | None, flip_sign: bool
-) -> tuple["Array", "Array | None"]:
-    from tanner.formats.llr import read_llr
-
+    code: tanner.Code, llr: str, sent: str | None, frame: int | None, form: str | None, flip_sign: bool
+) -> tuple[Array, Array | None]:
     received = read_llr(llr, code.n, format=form, flip_sign=flip_sign)
     if frame is None and len(received) > 1:
         raise InputError(f"{llr} holds {len(received):,} frames: choose one with --frame, counted from 0")
@@ -120,10 +118,8 @@ def _read(
     return received[index], None if sent is None else _read_sent(code, sent, len(received))[index]
 
 
-def _read_sent(code: "tanner.Code", path: str, frames: int) -> "Array":
+def _read_sent(code: tanner.Code, path: str, frames: int) -> Array:
     """The number of frames tells messages from codewords."""
-    from tanner.formats.bits import read_bits
-
     problems = []
     for length in code.k, code.n:
         try:
@@ -140,9 +136,7 @@ def _read_sent(code: "tanner.Code", path: str, frames: int) -> "Array":
     )
 
 
-def _print_average(code: "tanner.Code", frames: int, as_json: bool, **settings: Any) -> None:
-    from tanner.geometry.averages import average_error
-
+def _print_average(code: tanner.Code, frames: int, as_json: bool, **settings: Any) -> None:
     found = average_error(code, frames, **settings)
     if as_json:
         print_json(found.to_dict())

@@ -7,6 +7,8 @@ from typer import Argument, Option
 import tanner
 from tanner.cli import options
 from tanner.cli.output import announcing_compilation
+lazy from tanner.formats.matrices import file_named
+lazy from tanner.formats.outputs import refuse_overlap
 
 
 def export(
@@ -30,10 +32,6 @@ def export(
     ] = False,
 ) -> None:
     """Save an LDPC code's matrix, or convert a matrix file to another format."""
-    from tanner.formats.export import export
-    from tanner.formats.matrices import file_named
-    from tanner.formats.outputs import refuse_overlap
-
     refuse_overlap([file_named(code)], [output])
     with announcing_compilation():
-        export(tanner.code(code), output, format=format, matrix_only=matrix_only)  # type: ignore[arg-type]
+        tanner.export(tanner.code(code), output, format=format, matrix_only=matrix_only)  # type: ignore[arg-type]

@@ -7,6 +7,7 @@ from typer import Argument
 import tanner
 from tanner.cli import options
 from tanner.cli.output import announcing_compilation, print_facts, print_json
+lazy from tanner.formats.families import FAMILIES
 
 
 def _text(value: object) -> str:
@@ -20,8 +21,6 @@ def _text(value: object) -> str:
 
 
 def _list_families(as_json: bool) -> None:
-    from tanner.formats.families import FAMILIES
-
     if as_json:
         listed = [
             {"family": name, "example": f"{name}:{family.example}", "summary": family.summary}

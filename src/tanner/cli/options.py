@@ -2,15 +2,13 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import tanner
 from tanner.inputs import InputError
-
-if TYPE_CHECKING:
-    from tanner.decoders.result import AnyDecoder
+lazy from tanner.decoders.result import AnyDecoder
 
 _MOST_STEPS = 1000
 _EXACT_ALGORITHMS = ("map", "ml")
@@ -73,7 +71,7 @@ Out = Annotated[
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a figure: .png, .svg or .pdf.")]
 
 
-def decoder(code: "tanner.Code", algorithm: str | None, **settings: Any) -> "AnyDecoder":
+def decoder(code: tanner.Code, algorithm: str | None, **settings: Any) -> AnyDecoder:
     """The decoder that the options describe. `settings` are keywords of `tanner.Decoder`."""
     defaults = tanner.Decoder.__init__.__kwdefaults__ or {}
     given = {name: value for name, value in settings.items() if value != defaults.get(name)}

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+lazy from tanner.simd import compile_listeners
+
 
 def _plain(value: Any) -> Any:
     """Arrays as lists, and what JSON cannot hold as null."""
@@ -32,8 +34,6 @@ def print_facts(facts: Mapping[str, str]) -> None:
 @contextlib.contextmanager
 def announcing_compilation() -> Iterator[None]:
     """Say so, once, if a kernel has to be compiled."""
-    from tanner.simd import compile_listeners
-
     said = False
 
     def announce() -> None:

@@ -2,24 +2,25 @@
 
 import contextlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import tanner
 from tanner.cli.output import announcing_compilation
 from tanner.inputs import InputError
+lazy from tanner.codes.base import Code
+lazy from tanner.formats.aff3ct import holds_aff3ct, read_aff3ct
+lazy from tanner.formats.text import naming, read_text
+lazy from tanner.plots import style
+lazy from tanner.plots.curve_labels import full_labels
+lazy from tanner.plots.error_rates import waterfall
+lazy from tanner.plots.limit_lines import line_names
+lazy from tanner.simulation.csv_format import holds_results
+lazy from tanner.simulation.results import Curve
 
-if TYPE_CHECKING:
-    from tanner.codes.base import Code
-    from tanner.simulation.results import Curve
 
-
-def _read(path: Path) -> list["Curve"]:
-    from tanner.formats.aff3ct import holds_aff3ct, read_aff3ct
-    from tanner.formats.text import naming, read_text
-    from tanner.simulation.csv_format import holds_results
-
+def _read(path: Path) -> list[Curve]:
     with naming(path):
         text = read_text(path)
         is_ours = holds_results(text)
@@ -28,9 +29,7 @@ def _read(path: Path) -> list["Curve"]:
     return tanner.read_results(path) if is_ours else read_aff3ct(path)
 
 
-def _matching(curves: list["Curve"], wanted: list[str]) -> list["Curve"]:
-    from tanner.plots.curve_labels import full_labels
-
+def _matching(curves: list[Curve], wanted: list[str]) -> list[Curve]:
     labels = full_labels(curves)
     for text in wanted:
         if not any(text in label for label in labels):
@@ -40,13 +39,13 @@ def _matching(curves: list["Curve"], wanted: list[str]) -> list["Curve"]:
     ]
 
 
-def _fits(code: "Code", curve: "Curve") -> bool:
+def _fits(code: Code, curve: Curve) -> bool:
     if curve.code_fingerprint:
         return code.fingerprint == curve.code_fingerprint
     return (curve.settings["n"], curve.settings["k"]) == (code.n, code.k)
 
 
-def _codes(curves: list["Curve"], given: list[str]) -> list["Code | None"]:
+def _codes(curves: list[Curve], given: list[str]) -> list[Code | None]:
     """Each curve's code: one of those given, or else the one that it names, if that is still the same."""
     known = {spec: tanner.code(spec) for spec in given}
     for spec, code in known.items():
@@ -95,10 +94,6 @@ def plot(
     ] = None,
 ) -> None:
     """Plot saved error rates, tanner's and AFF3CT's."""
-    from tanner.plots import style
-    from tanner.plots.error_rates import waterfall
-    from tanner.plots.limit_lines import line_names
-
     style.writable(out)
     names = line_names(lines)
     curves = [curve for path in files for curve in _read(path)]

@@ -9,6 +9,12 @@ import tanner
 from tanner.cli import options
 from tanner.cli.output import announcing_compilation, print_json
 from tanner.inputs import InputError
+lazy from tanner.channels.noise import noise_levels
+lazy from tanner.cli.curve_table import curve_table
+lazy from tanner.plots import style
+lazy from tanner.plots.error_rates import waterfall
+lazy from tanner.simulation.limits import Limits
+lazy from tanner.studies.verdicts import tally_lines, tally_verdicts
 
 INTERRUPTED = 130
 
@@ -47,10 +53,6 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a code's frame and bit error rates."""
-    from tanner.channels.noise import noise_levels
-    from tanner.cli.curve_table import curve_table
-    from tanner.simulation.limits import Limits
-
     link: dict[str, Any] = options.noise(ebn0=ebn0, esn0=esn0, sigma=sigma, p=p)
     link |= {"channel": channel, "modulation": modulation, "demapper": demapper}
     limits: dict[str, Any] = {
@@ -97,26 +99,19 @@ def simulate(
 
 
 def check_plot(plot: Path, out: Path | None) -> None:
-    from tanner.plots import style
-
     if out and plot.resolve() == out.resolve():
         raise InputError(f"{plot}: --plot would overwrite the results of --out")
     style.writable(plot)
 
 
-def _draw(plot: Path, curve: "tanner.Curve") -> None:
-    from tanner.plots import style
-    from tanner.plots.error_rates import waterfall
-
+def _draw(plot: Path, curve: tanner.Curve) -> None:
     style.write(plot, waterfall, curve)
 
 
 def _explain(
-    decoder: Any, curve: "tanner.Curve", jobs: int | None, points: list[dict[str, Any]] | None
+    decoder: Any, curve: tanner.Curve, jobs: int | None, points: list[dict[str, Any]] | None
 ) -> None:
     """Print the tally of verdicts, or add it to the JSON of the `points`."""
-    from tanner.studies.verdicts import tally_lines, tally_verdicts
-
     tallies = tally_verdicts(decoder, curve, jobs=jobs)
     if points is None:
         print("", *tally_lines(tallies), sep="\n")

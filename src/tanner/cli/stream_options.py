@@ -5,6 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+lazy from tanner.formats.matrices import file_named
+lazy from tanner.formats.outputs import refuse_overlap
+
 Input = Annotated[str, Argument(metavar="INPUT", help="A file, or - for standard input.")]
 Output = Annotated[str, Option("--output", "-o", metavar="FILE", help="By default standard output.")]
 InputFormat = Annotated[
@@ -29,9 +32,6 @@ Batch = Annotated[
 
 
 def check_files(code: str, source: str, *outputs: str | None) -> None:
-    from tanner.formats.matrices import file_named
-    from tanner.formats.outputs import refuse_overlap
-
     refuse_overlap([file_named(code), source], list(outputs))
     if source == "-" and sys.stdin.isatty():
         print("Reading standard input: end it with Ctrl-D, or name a file.", file=sys.stderr)

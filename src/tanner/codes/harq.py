@@ -1,7 +1,7 @@
 """Hybrid ARQ: several transmissions of one mother codeword, for 5G, LTE or any other code."""
 
 import functools
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from tanner.codes.turbo import TurboCode
 from tanner.inputs import InputError, frames_of
 from tanner.simd import Array, kernel
 
-_Matched: TypeAlias = LDPCCode | TurboCode
+_Matched = LDPCCode | TurboCode
 
 
 class Combined(NamedTuple):

@@ -24,7 +24,7 @@ class LinearCode:
     known: Array
 
     @classmethod
-    def of(cls, code: Code) -> "LinearCode":
+    def of(cls, code: Code) -> LinearCode:
         if isinstance(code, LDPCCode):
             return cls(code, code.parity_check.shape[1], code.known)
         if isinstance(code, TurboCode):

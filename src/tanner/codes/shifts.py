@@ -90,7 +90,8 @@ def _walk_counts(ends: Array) -> Array:
 def choose_shifts(rows: Array, columns: Array, z: int, rng: Random) -> Array:
     """A shift for each edge of a base graph, which may have parallel edges."""
     ends, edges = np.stack([rows, rows.max() + 1 + columns]).astype(np.int64), len(rows)
-    edges_at = Lists.rows_of(from_ones(ends.ravel(), np.tile(np.arange(edges), 2), (ends.max() + 1, edges)))
+    nodes = int(ends.max()) + 1
+    edges_at = Lists.rows_of(from_ones(ends.ravel(), np.tile(np.arange(edges), 2), (nodes, edges)))
     shifts, counts = rng.randint(z, size=edges, dtype=np.int64), _walk_counts(ends) + edges * z
     if counts[4] > _WALKS_IN_ALL:
         raise InputError("this base matrix is too large or too dense to lift")

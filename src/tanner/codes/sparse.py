@@ -1,6 +1,6 @@
 """Sparse binary matrices, checked and in the form that kernels read."""
 
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
@@ -8,7 +8,7 @@ import scipy.sparse
 from tanner.inputs import InputError, real_array
 from tanner.simd import Array, Struct, peek
 
-Matrix: TypeAlias = "scipy.sparse.csr_array[Any]"
+type Matrix = scipy.sparse.csr_array[Any]
 
 MAX_SIDE = 2_000_000
 MAX_ONES = 20_000_000

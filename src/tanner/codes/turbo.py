@@ -97,7 +97,7 @@ class TurboCode(Code):
         """The mother positions that are not sent."""
         return np.delete(np.arange(self.mother_length), self.transmitted)
 
-    def sending(self, transmitted: ArrayLike, name: str | None = None) -> "TurboCode":
+    def sending(self, transmitted: ArrayLike, name: str | None = None) -> TurboCode:
         """The same mother code, sending these positions of it."""
         trellis = self.trellis
         return TurboCode(

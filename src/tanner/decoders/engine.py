@@ -5,15 +5,13 @@ import dataclasses
 import math
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from tanner.decoders.result import Decoded
 from tanner.simd import Array, aligned_zeros
-
-_T = TypeVar("_T")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +60,7 @@ class PerThread(threading.local):
     def __init__(self) -> None:
         self._made: dict[Hashable, Any] = {}
 
-    def get(self, key: Hashable, make: Callable[[], _T]) -> _T:
+    def get[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]  # type: ignore[no-any-return]

@@ -21,7 +21,7 @@ class Decoded:
     llr: Array | None = None
     """With `soft=True`, the posterior LLR of each column (LDPC) or message bit (turbo)."""
 
-    def reshaped(self, leading: tuple[int, ...]) -> "Decoded":
+    def reshaped(self, leading: tuple[int, ...]) -> Decoded:
         """The same result, with these axes in place of the one axis of frames."""
         parts = {
             name: x.reshape(leading + x.shape[1:])[()] for name, x in vars(self).items() if x is not None

@@ -32,7 +32,7 @@ class Estimate:
         with np.errstate(invalid="ignore"):
             return cls(mean, np.sqrt(np.square(samples - mean).sum(axis=0) / (count * (count - 1))))
 
-    def __getitem__(self, index: Any) -> "Estimate":
+    def __getitem__(self, index: Any) -> Estimate:
         return Estimate(self.mean[index], self.error[index])
 
     def __repr__(self) -> str:
@@ -54,7 +54,7 @@ def _integrated(glass: SpinGlass, observable: Observable, points: int) -> Array:
     parts = [
         np.tensordot(weights, _observed(observable, state), 1) for state, weights in glass.quadrature(points)
     ]
-    return np.sum(parts, axis=0)  # type: ignore[no-any-return]
+    return np.sum(parts, axis=0)
 
 
 def _sampled(glass: SpinGlass, observable: Observable, samples: int, rng: np.random.Generator) -> Estimate:

@@ -90,7 +90,7 @@ class SpinGlass:
         self._noise = None if noise is None else _for_each(self._noise_name, noise, *bits)
         self._solvers: dict[tuple[int, ...], Solver] = {}
 
-    def gibbs(self, llr: ArrayLike, couplings: ArrayLike = ()) -> "Gibbs":
+    def gibbs(self, llr: ArrayLike, couplings: ArrayLike = ()) -> Gibbs:
         """The Gibbs measure for received LLRs of shape (..., n), and a coupling J for each soft check."""
         frames = signed_frames(llr, self._linear.code.n)
         received = frames.reshape(-1, frames.shape[-1])
@@ -108,7 +108,7 @@ class SpinGlass:
             raise InputError(f"to average over the noise, give the spin glass its {self._noise_name}")
         return self._noise, self.t[self.soft_checks] ** -0.5
 
-    def sample(self, count: int, seed: int | np.random.Generator = 0) -> "Gibbs":
+    def sample(self, count: int, seed: int | np.random.Generator = 0) -> Gibbs:
         """The Gibbs measures of `count` draws of the disorder."""
         (noise, checks), count = self._levels(), whole_number("count", count)
         rng = (
@@ -124,7 +124,7 @@ class SpinGlass:
         """How many draws to hold at once."""
         return max(1, _BATCH_VALUES // self.spins)
 
-    def quadrature(self, points: int) -> Iterator[tuple["Gibbs", Array]]:
+    def quadrature(self, points: int) -> Iterator[tuple[Gibbs, Array]]:
         """Batches of the Gibbs measures at the nodes of a product rule, and their probabilities."""
         noise, checks = self._levels()
         rules = [disorder.rule(self.channel, level, points) for level in noise]
@@ -189,7 +189,7 @@ class Gibbs:
         members = [positions("a set of spins", np.atleast_1d(each), self.glass.spins) for each in sets]
         product = np.flatnonzero(np.bincount(np.concatenate([np.empty(0, int), *members])) % 2)
         if len(product) < 2:
-            return self.magnetisation[..., product].prod(axis=-1)  # type: ignore[no-any-return]
+            return self.magnetisation[..., product].prod(axis=-1)
         return np.tanh(self._solved(tuple(product.tolist())).llr[..., -1] / 2)
 
     @property

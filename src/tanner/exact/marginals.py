@@ -30,7 +30,7 @@ class Marginals(NamedTuple):
     def empty(cls, frames: int, columns: int) -> Self:
         return cls(np.empty((frames, columns)), np.empty(frames), np.empty(frames))
 
-    def put(self, frames: Array | slice, part: "Marginals") -> None:
+    def put(self, frames: Array | slice, part: Marginals) -> None:
         for whole, values in zip(self, part, strict=True):
             whole[frames] = values
 

@@ -4,7 +4,7 @@ import functools
 import math
 import threading
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from tanner.exact.trellis import MinimalTrellis
 from tanner.inputs import InputError, one_of, real_number
 from tanner.simd import Array
 
-Method: TypeAlias = Enumeration | MinimalTrellis | Elimination
+type Method = Enumeration | MinimalTrellis | Elimination
 METHODS = (Enumeration.name, MinimalTrellis.name, Elimination.name)
 _LOG2_TRIVIAL_SECONDS = math.log2(4e-6)  # below this, nothing repays its planning
 _TIE = 1e-12  # a posterior LLR this small is rounding error

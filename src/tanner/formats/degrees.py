@@ -24,7 +24,7 @@ _COMMENT = re.compile(r"^ *(#|%|//|```).*|(?<=[ \t])#(?!n/a|\w+[!?]|div/0).*", r
 def fraction(text: str) -> float:
     try:
         return float(Fraction(text) if "/" in text else text)
-    except (ValueError, ZeroDivisionError, OverflowError):
+    except ValueError, ZeroDivisionError, OverflowError:
         raise InputError(f"expected a fraction such as 0.25, but found {text[:20]!r}") from None
 
 

@@ -17,6 +17,7 @@ from tanner.formats.stored import Reading, Stored
 from tanner.formats.tables import cells_of, is_heading
 from tanner.formats.text import naming, read_text
 from tanner.inputs import InputError, one_of, whole_number
+lazy from tanner.formats.matlab import read_mat  # scipy.io is slow to import
 
 FORMATS = ("alist", "qc", "base", "mtx", "npz", "npy", "mat", "dense", "csv")
 EXTENSIONS = {f".{name}": name for name in FORMATS} | {".mm": "mtx"}
@@ -55,8 +56,6 @@ def _read(path: Path, format: str | None, reading: Reading) -> Stored:
     if reading.variable is not None and format not in ("npz", "mat"):
         raise InputError("only .npz and .mat files have variables")
     if format == "mat":
-        from tanner.formats.matlab import read_mat  # scipy.io is slow to import
-
         return read_mat(path, reading)
     if format in ("npz", "npy"):
         return (read_npz if format == "npz" else read_npy)(path, reading)

@@ -67,5 +67,5 @@ def matrix_market_writer(file: BinaryIO, code: LDPCCode, notes: Notes) -> Notes:
     h = code.parity_check.tocoo()
     head = ["%%MatrixMarket matrix coordinate pattern general", *as_comments(notes, "%")]
     write_lines(file, [*head, f"{h.shape[0]} {h.shape[1]} {h.nnz}"])
-    write_lines(file, map("{} {}".format, (h.row + 1).tolist(), (h.col + 1).tolist()))
+    write_lines(file, map("{} {}".format, (h.row + 1).tolist(), (h.col + 1).tolist(), strict=True))
     return notes

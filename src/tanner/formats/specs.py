@@ -15,6 +15,7 @@ from tanner.codes.base import Code
 from tanner.formats.families import CONSTRUCTIONS, FAMILIES, Family
 from tanner.formats.matrices import file_named, read_matrix
 from tanner.inputs import InputError, whole_number
+lazy from tanner.codes.harq import retransmit
 
 __all__ = ["FAMILIES", "Family", "build", "code", "is_spec"]
 
@@ -51,7 +52,7 @@ def _read_value(name: str, text: str, annotation: Any) -> Any:
     read, expected = _READERS[kind]
     try:
         return read(text)
-    except (ValueError, KeyError, ZeroDivisionError):
+    except ValueError, KeyError, ZeroDivisionError:
         raise InputError(f"{name} must be {expected}, not {text!r}") from None
 
 
@@ -104,8 +105,6 @@ def build(spec: str, families: Mapping[str, Family]) -> Any:
         if len(versions) == 1:
             built = _call(name, family, settings)
         else:
-            from tanner.codes.harq import retransmit
-
             built = retransmit(*(_call(name, family, settings | {"rv": rv.strip()}) for rv in versions))
     except InputError as error:
         raise InputError(f"{spec}: {error}") from None

@@ -209,10 +209,10 @@ def _names_an_index(heading: list[str], width: int) -> bool:
 
 def _single_digits(lines: list[str], width: int) -> Array | None:
     """The rows of lines in which every value is one character, with one separator after each or none."""
-    characters = np.frombuffer("".join(lines).encode(), np.uint8)
-    if len(characters) not in (len(lines) * (width + 1), len(lines) * 2 * width):
+    text = "".join(lines).encode()
+    if len(text) not in (len(lines) * (width + 1), len(lines) * 2 * width):
         return None
-    characters = characters.reshape(len(lines), -1)
+    characters = np.frombuffer(text, np.uint8).reshape(len(lines), -1)
     digits, between = characters[:, :-1], characters[:, :0]
     if digits.shape[1] > width:
         digits, between = digits[:, ::2], digits[:, 1::2]

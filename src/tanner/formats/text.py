@@ -39,7 +39,7 @@ def damaged(kind: str) -> Iterator[None]:
     """Around another library's reader, which may raise almost anything on a damaged file."""
     try:
         yield
-    except (InputError, FileNotFoundError, IsADirectoryError, PermissionError):
+    except InputError, FileNotFoundError, IsADirectoryError, PermissionError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:100] or type(error).__name__

@@ -118,7 +118,7 @@ def _result_frames(code: Code, result: str) -> Frames:
 
 def _status_rows(out: Decoded, first: int) -> bytes:
     columns = range(first, first + len(out.converged)), out.converged.tolist(), out.iterations.tolist()
-    return "".join(map("{},{:d},{}\n".format, *columns)).encode()
+    return "".join(map("{},{:d},{}\n".format, *columns, strict=True)).encode()
 
 
 def decode_stream(

@@ -28,7 +28,7 @@ class Average(NamedTuple):
     median: float
 
     @classmethod
-    def of(cls, values: list[float]) -> "Average | None":
+    def of(cls, values: list[float]) -> Average | None:
         if not values:
             return None
         spread = float(np.std(values, ddof=1)) if len(values) > 1 else math.nan

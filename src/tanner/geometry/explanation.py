@@ -4,7 +4,7 @@ import contextlib
 import functools
 import html
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from tanner.geometry.verdict import EXACT_SECONDS, OSCILLATING, STUCK, WRONG_COD
 from tanner.inputs import InputError
 from tanner.simd import Array
 
-_T = TypeVar("_T")
 _LISTED_PAIRS = 10
 _AT_FIXED_POINT = ("spectrum", "free_energy", "hessian", "correction", "loop_weight")
 
@@ -90,7 +89,7 @@ class Explanation:
         """The mean of each x = ±1 after the second-order correction."""
         return (np.tanh(self.llr / 2) + self.correction.delta).clip(-1, 1) if self.correction else None
 
-    def _at_fixed_point(self, name: str, measure: Callable[[Equilibrium], _T]) -> _T | None:
+    def _at_fixed_point[T](self, name: str, measure: Callable[[Equilibrium], T]) -> T | None:
         try:
             if self.equilibrium is None:
                 raise UnavailableError(self.evidence.orbit.reason)

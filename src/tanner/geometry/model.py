@@ -121,7 +121,7 @@ class Model:
     def log_gains(self, fields: Array) -> Array:
         return np.concatenate([part.log_gains(fields[edges]) for part, edges in self.spans()])
 
-    def by_member(self, on_edges: Array) -> "scipy.sparse.csr_array[Any]":
+    def by_member(self, on_edges: Array) -> scipy.sparse.csr_array[Any]:
         """Values on edges, as a sparse matrix with a row for each member and a column for each variable."""
         matrix = scipy.sparse.csr_array(
             (on_edges, self.variables, self.starts), (self.members, len(self.h)), copy=True
@@ -150,7 +150,7 @@ class Model:
         return tables
 
     @functools.cached_property
-    def _places(self) -> "scipy.sparse.csr_array[Any]":
+    def _places(self) -> scipy.sparse.csr_array[Any]:
         """The place of each variable in each scope, counted from 1."""
         return self.by_member(np.arange(self.edges) - self.starts[self.owners] + 1)
 

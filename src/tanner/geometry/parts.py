@@ -77,7 +77,7 @@ class Part(abc.ABC):
     def terms(self, members: Array, patterns: Array) -> Array:
         """c_r, for a row of patterns per member. Bit j of a pattern is the j-th variable of the scope."""
 
-    def as_checks(self) -> "Part | None":
+    def as_checks(self) -> Part | None:
         """A family of one member, written as a sum of parity checks, if that is of moderate size."""
         return None
 

@@ -132,7 +132,7 @@ def _leading(times: Operator, start: Array, count: int, growth: float) -> Array:
         tolerance = 0.1 if growth < ABOUT_ZERO / 10 else tolerance
         with contextlib.suppress(scipy.sparse.linalg.ArpackNoConvergence):
             operator = linear_operator(times, size)
-            return scipy.sparse.linalg.eigs(
+            return scipy.sparse.linalg.eigs(  # type: ignore[no-any-return]
                 operator, count, v0=start, ncv=basis, tol=tolerance, maxiter=restarts
             )[0]
     power = linear_operator(times, size) ** _POWER

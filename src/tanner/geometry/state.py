@@ -74,7 +74,7 @@ class State:
         clipped: Array = np.abs(self._answers) >= self.model.limits
         return clipped
 
-    def renewed(self, schedule: str = "layered") -> "State":
+    def renewed(self, schedule: str = "layered") -> State:
         """The state after one iteration. `layered` takes the members in turn, and `flooding` all at once."""
         if schedule == "flooding":
             return State(

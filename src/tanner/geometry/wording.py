@@ -1,10 +1,7 @@
 """An explanation in words."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +10,7 @@ from tanner.geometry.case import SMALL_SET, Attempt, Errors
 from tanner.geometry.orbit import WINDOW
 from tanner.geometry.spectrum import ABOUT_ZERO, Spectrum
 from tanner.simd import Array
-
-if TYPE_CHECKING:
-    from tanner.geometry.explanation import Explanation
+lazy from tanner.geometry.explanation import Explanation
 
 _WIDTH = 100
 _LISTED = 30

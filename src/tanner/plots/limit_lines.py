@@ -14,6 +14,9 @@ from tanner.channels.noise import CHANNELS
 from tanner.inputs import InputError, InputWarning, one_of
 from tanner.plots import style
 from tanner.plots.noise_axis import Link
+lazy from tanner.thresholds.capacity import shannon_limit
+lazy from tanner.thresholds.finite_length import normal_approximation
+lazy from tanner.thresholds.limits import threshold
 
 LINES = ("bp", "map", "shannon", "normal")
 _NAMES = {
@@ -51,16 +54,12 @@ def _parameter_kind(link: Link) -> str:
 
 
 def _shannon(link: Link, kind: str) -> float:
-    from tanner.thresholds.capacity import shannon_limit
-
     parameter_kind = _parameter_kind(link)
     limit = shannon_limit(link.rate, str(link.channel), str(link.modulation))
     return link.convert(limit.noise, parameter_kind, kind)
 
 
 def _threshold(name: str, subject: Subject, kind: str, known: dict[tuple[int, Link], Any]) -> float:
-    from tanner.thresholds.limits import threshold
-
     link, code = subject.link, subject.code
     parameter_kind = _parameter_kind(link)
     if code is None:
@@ -80,8 +79,6 @@ def _threshold(name: str, subject: Subject, kind: str, known: dict[tuple[int, Li
 
 
 def _normal(link: Link, kind: str, span: tuple[float, float]) -> tuple[Any, Any]:
-    from tanner.thresholds.finite_length import normal_approximation
-
     least, most = CHANNELS[str(link.channel)].ranges[kind]
     levels = np.linspace(max(span[0], least), min(span[1], most), _NORMAL_LEVELS)
     n, k = link.n or 0, link.k or 0

@@ -25,7 +25,7 @@ class Link:
     modulation: str | None
 
     @classmethod
-    def of(cls, curve: Curve) -> "Link":
+    def of(cls, curve: Curve) -> Link:
         stated = curve.settings
         return cls(stated.get("n"), stated.get("k"), stated.get("channel"), stated.get("modulation", "bpsk"))
 

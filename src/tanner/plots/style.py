@@ -17,6 +17,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
 
 from tanner.inputs import InputError
 
@@ -81,8 +82,6 @@ def figure(size: tuple[float, float] = SIZE) -> Figure:
     """A new figure, which `pyplot.show` and Jupyter display unless it is drawn by `render`."""
     if _is_offscreen.get():
         return Figure(size, layout="constrained")
-    from matplotlib import pyplot
-
     return pyplot.figure(figsize=size, layout="constrained")
 
 

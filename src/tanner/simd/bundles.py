@@ -7,14 +7,14 @@ are methods of a `Struct`, or anything else that compiled code can call.
 import functools
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
 
 from tanner.simd.vector import I64, VecType, is_constant, primitive
 
-Bundle: TypeAlias = Any
+type Bundle = Any
 
 
 def _caller(
@@ -51,7 +51,9 @@ def pairwise(typing: Any, function: Any, xs: Any, ys: Any) -> Any:
         second = (
             [values[2]] * len(xs) if isinstance(ys, VecType) else cgutils.unpack_tuple(builder, values[2])
         )
-        return context.make_tuple(builder, xs, [*map(call, cgutils.unpack_tuple(builder, values[1]), second)])
+        return context.make_tuple(
+            builder, xs, [*map(call, cgutils.unpack_tuple(builder, values[1]), second, strict=True)]
+        )
 
     return xs(function, xs, ys), emit
 
@@ -64,7 +66,7 @@ def fold(typing: Any, function: Any, bundle: Any) -> Any:
         call = _caller(context, builder, function, values[0], [bundle.dtype] * 2)
         terms = cgutils.unpack_tuple(builder, values[1])
         while len(terms) > 1:
-            terms = [*map(call, terms[::2], terms[1::2])]
+            terms = [*map(call, terms[::2], terms[1::2], strict=True)]
         return terms[0]
 
     return bundle.dtype(function, bundle), emit

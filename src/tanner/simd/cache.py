@@ -28,7 +28,7 @@ compile_listeners: list[Callable[[], None]] = []
 """Each is called before a kernel is compiled."""
 
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^(?:from|import) tanner\.([\w.]+)", re.MULTILINE)
+_IMPORT = re.compile(rb"^(?:lazy )?(?:from|import) tanner\.([\w.]+)", re.MULTILINE)
 _STARTED = time.time()
 _KEPT_SECONDS = 30 * 24 * 3600
 

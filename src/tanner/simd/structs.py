@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import inspect
-from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform, get_args
+from typing import Annotated, Any, dataclass_transform, get_origin
 
 from numba import typeof, types
 from numba.core.imputils import impl_ret_borrowed, lower_getattr_generic
@@ -12,8 +12,7 @@ from numba.extending import NativeValue, lower_builtin, models, register_model, 
 
 from tanner.simd.decorators import inlined
 
-_T = TypeVar("_T")
-Static: TypeAlias = Annotated[_T, "static"]
+type Static[T] = Annotated[T, "static"]
 """Marks a field whose value is compiled in, so that each value gets its own kernel."""
 
 
@@ -34,7 +33,7 @@ class Struct:
         members: dict[str, Any] = {}
         constants: dict[str, Any] = {}
         for field in dataclasses.fields(self):  # type: ignore[arg-type]
-            group = constants if "static" in get_args(field.type) else members
+            group = constants if get_origin(field.type) is Static else members
             group[field.name] = getattr(self, field.name)
         return members, constants
 
@@ -43,7 +42,7 @@ class Struct:
         return tuple(self._split_fields[0].values())
 
     @functools.cached_property
-    def _numba_type_(self) -> "StructType":
+    def _numba_type_(self) -> StructType:
         members, constants = self._split_fields
         return StructType(type(self), {name: typeof(value) for name, value in members.items()}, constants)
 

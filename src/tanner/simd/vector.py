@@ -1,7 +1,7 @@
 """The Numba type of a vector, and the helpers that emit LLVM IR for it."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -10,10 +10,10 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 # Numba checks lane types and integer widths when it compiles; mypy cannot.
-Vec: TypeAlias = Any
-Word: TypeAlias = Any
+type Vec = Any
+type Word = Any
 """A uint64 that holds one bit per lane or per frame."""
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 I32 = ir.IntType(32)
 I64 = ir.IntType(64)

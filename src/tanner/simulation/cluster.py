@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
+lazy import cloudpickle  # type: ignore[import-untyped]
+
 from tanner.decoders.engine import PerThread
 from tanner.inputs import InputError, InputWarning
 from tanner.simulation import identity
@@ -71,7 +73,7 @@ def _check_answers(address: str) -> None:
     """A client alone would wait for ever on a port that is open but silent."""
     try:
         _distributed().comm.get_address_host_port(address)
-    except (ValueError, NotImplementedError):
+    except ValueError, NotImplementedError:
         raise InputError(f"{address!r} is not a scheduler's address, such as tcp://host:8786") from None
     loop = _distributed().utils.LoopRunner()
     try:
@@ -103,8 +105,6 @@ def _connect(scheduler: Any) -> Any:
 
 
 def _pack(experiment: Experiment) -> bytes:
-    import cloudpickle  # type: ignore[import-untyped]
-
     try:
         return cloudpickle.dumps(experiment)  # type: ignore[no-any-return]
     except (TypeError, pickle.PickleError) as error:

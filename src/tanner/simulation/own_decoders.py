@@ -64,7 +64,7 @@ def _object_parts(value: Any) -> list[Any]:
     try:
         state = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         return [kind, *(list(part) if isinstance(part, Iterator) else part for part in state)]
-    except (TypeError, pickle.PickleError):
+    except TypeError, pickle.PickleError:
         raise InputError(
             f"cannot tell this decoder from another, as it holds a {kind.__name__}: to save its counts, "
             "give it a `fingerprint`, a text that changes whenever its results would"

@@ -5,7 +5,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, overload
 
+lazy import scipy.special
+
 import tanner
+lazy from tanner.simulation.table import as_html
 
 _TAIL = 0.025
 _DERIVED = (
@@ -15,8 +18,6 @@ _DERIVED = (
 
 def exact_interval(events: float, trials: int) -> tuple[float, float]:
     """The two-sided 95% interval of Clopper and Pearson. It also covers a run that stops at an error."""
-    import scipy.special
-
     low = scipy.special.betaincinv(events, trials - events + 1, _TAIL) if events else 0
     high = scipy.special.betaincinv(events + 1, trials - events, 1 - _TAIL) if events < trials else 1
     return float(low), float(high)
@@ -105,8 +106,6 @@ class Point:
         return f"<Point {self.noise_kind}={self.noise:g}: {fer}, {counts}>"
 
     def _repr_html_(self) -> str:
-        from tanner.simulation.table import as_html
-
         return as_html(Curve((self,), {}))
 
 
@@ -155,6 +154,4 @@ class Curve(Sequence[Point]):
         }
 
     def _repr_html_(self) -> str:
-        from tanner.simulation.table import as_html
-
         return as_html(self) + tanner.plots.preview("Error rates", tanner.plots.waterfall, self)

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+lazy import filelock
+
 from tanner.inputs import InputError, InputWarning
 from tanner.simulation import csv_format
 from tanner.simulation.csv_format import Record, Row, Table
@@ -123,8 +125,6 @@ class ResultsFile:
             raise InputError(os.strerror(errno.EACCES))
 
     def _lock(self, stack: contextlib.ExitStack) -> None:
-        import filelock
-
         try:
             stack.enter_context(filelock.FileLock(self._beside("lock"), blocking=False))
         except filelock.Timeout:

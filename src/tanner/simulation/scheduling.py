@@ -113,7 +113,7 @@ class _Pipeline:
 
 def run_point(
     experiment: Experiment, workers: Workers, noise: Noise, limits: Limits, point: Point
-) -> Generator[Point, None, None]:
+) -> Generator[Point]:
     """Extend `point` until it reaches a limit, yielding it as it grows. The last has its stop reason.
 
     Blocks count strictly in order, so quick frames cannot bias the counts and any workers give the same ones.

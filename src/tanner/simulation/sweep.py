@@ -20,6 +20,7 @@ from tanner.simulation.results import Curve, Point
 from tanner.simulation.saved import ResultsFile
 from tanner.simulation.scheduling import run_point
 from tanner.simulation.workers import Threads, Workers, available_cores
+lazy from tanner.simulation.cluster import Cluster
 
 MAX_JOBS = 1024
 
@@ -97,12 +98,7 @@ def simulate(
 @contextlib.contextmanager
 def _started(experiment: Experiment, jobs: int, scheduler: Any) -> Iterator[Workers]:
     workers: Workers
-    if scheduler is None:
-        workers = Threads(experiment, jobs)
-    else:
-        from tanner.simulation.cluster import Cluster
-
-        workers = Cluster(experiment, scheduler)
+    workers = Threads(experiment, jobs) if scheduler is None else Cluster(experiment, scheduler)
     in_haste = True
     try:
         yield workers

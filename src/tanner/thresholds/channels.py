@@ -171,7 +171,7 @@ CHANNELS = {
 AWGN, BEC = CHANNELS["awgn"], CHANNELS["bec"]
 
 
-def channel_of(channel: "str | SymmetricChannel") -> SymmetricChannel:
+def channel_of(channel: str | SymmetricChannel) -> SymmetricChannel:
     if not isinstance(channel, SymmetricChannel):
         return CHANNELS[one_of("channel", channel, CHANNELS)]
     least, most = map(channel.entropy, channel.noise_range)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import tanner
 from tanner.codes.base import Code
 from tanner.codes.ensembles import AnyEnsemble
 from tanner.codes.ldpc import LDPCCode
@@ -53,8 +54,6 @@ class ExitChart:
         return dataclasses.asdict(self)
 
     def _repr_html_(self) -> str:
-        import tanner
-
         return tanner.plots.preview("EXIT chart", tanner.plots.exit_chart, self)
 
 

@@ -53,7 +53,7 @@ class _Anderson:
         products = self.products[:used, :used].copy()
         products.flat[:: used + 1] *= 1 + 1e-10
         weights = np.linalg.solve(products, np.ones(used))
-        return weights / weights.sum() @ self.outputs[:used]  # type: ignore[no-any-return]
+        return weights / weights.sum() @ self.outputs[:used]
 
 
 def plausible(evolver: Evolver, guess: Array, fallback: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+import tanner
 from tanner.codes.base import Code
 from tanner.codes.ensembles import AnyEnsemble
 from tanner.inputs import InputError
@@ -64,8 +65,6 @@ class Gexit:
         return dataclasses.asdict(self) | {"limits": self.limits.to_dict()}
 
     def _repr_html_(self) -> str:
-        import tanner
-
         return self.limits._repr_html_() + tanner.plots.preview("GEXIT curves", tanner.plots.maxwell, self)
 
 

@@ -51,7 +51,7 @@ class Lattice(abc.ABC):
     def channel(self, channel: SymmetricChannel, noise: float) -> Array:
         return self.quantised(*channel.magnitudes(noise, self.step, self.cells))
 
-    def converted(self, densities: Array, source: "Lattice") -> Array:
+    def converted(self, densities: Array, source: Lattice) -> Array:
         """Densities from a coarse lattice, on this one."""
         rows = [self.quantised(each, np.ones(1)) for each in source.magnitudes[:, None]]
         return np.asarray(densities @ np.array([*rows, self.perfect]))

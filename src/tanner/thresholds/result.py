@@ -45,7 +45,7 @@ class Threshold:
     map_upper_ebn0: float | None
     shannon_ebn0: float | None
     stability_ebn0: float | None
-    uncoupled: "Threshold | None" = None
+    uncoupled: Threshold | None = None
     """For a coupled chain, the limits of the regular ensemble that it is made of."""
 
     @property

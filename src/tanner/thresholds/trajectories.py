@@ -25,7 +25,7 @@ def information(llr: Array) -> float:
 
 
 def _phi(magnitudes: Array) -> Array:
-    return -np.log(np.tanh(np.clip(magnitudes, 1e-12, 30) / 2))  # type: ignore[no-any-return]
+    return -np.log(np.tanh(np.clip(magnitudes, 1e-12, 30) / 2))
 
 
 def _flooding(rows: Array, columns: Array, llr: Array) -> Iterator[float]:

@@ -65,5 +65,5 @@ def code_model(code: TurboCode) -> TurboModel:
     effects = " and ".join(["puncturing"] * int(repeats[0] == 0) + ["repetition"] * int(repeats[-1] > 1))
     description = f"the ({polynomials}) turbo ensemble, with a random interleaver"
     description += f" and the code's {effects}" * bool(effects)
-    checked_rate(code.k / max(times.sum(), 1))
+    checked_rate(code.k / max(int(times.sum()), 1))
     return TurboModel(code.trellis, repeats, _by_phase(times[..., None] == repeats, period), description)

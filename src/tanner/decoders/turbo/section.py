@@ -1,6 +1,6 @@
 """One section of the trellis: the recursions of BCJR, in any arithmetic."""
 
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tanner.decoders.turbo.arithmetic import Arithmetic
 from tanner.simd import Array, Static, Struct, Vec, Vectors
 from tanner.simd.bundles import Bundle, dots, pairwise, take
 
-Indices: TypeAlias = tuple[int, ...]
+type Indices = tuple[int, ...]
 
 
 class Section(Struct):

@@ -36,7 +36,7 @@ class Grid:
     numbers: range
 
     @classmethod
-    def around(cls, threshold: float, channel: str, k: int) -> "Grid":
+    def around(cls, threshold: float, channel: str, k: int) -> Grid:
         """A waterfall's width falls as 1/√k. These steps cross it in about eight points."""
         if "p" not in CHANNELS[channel].ranges:
             step = _round(min((8 if channel == "rayleigh" else 5.5) / math.sqrt(k), 1))
