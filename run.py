@@ -19,8 +19,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 
 def set_up(extras):
-    inputs = (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT) + sys.version.encode()
-    wanted = hashlib.sha256(inputs).hexdigest()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     stamp = ENVIRONMENT / f"installed{extras}"
     if stamp.exists() and stamp.read_text() == wanted:
         return

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 import tanner
-from benchmarks.timing import duration, metered, print_header, print_row, seconds
+from benchmarks.timing import duration, metered, print_header, print_row, seconds, warm_seconds
 
 LDPC = [f"regular:dv=4,dc=10,n={n},seed=5" for n in (300, 3000, 30_000)]
 TURBO = [f"turbo:k={k},seed=5" for k in (100, 1000, 10_000)]
@@ -171,9 +171,7 @@ def cell(row, size):
         run = partial(metered, cwd=folder, env=one_thread)
         program = f"from benchmarks.paths import time_in_python; time_in_python({row}, {size})"
         inside, *command = run("-c", program).lines
-        outside = run("-m", "tanner", *command)
-        if not size:  # the command may have compiled kernels of its own
-            outside = run("-m", "tanner", *command)
+        outside = min(run("-m", "tanner", *command) for _ in range(2))  # the first may compile
     return f"{duration(float(inside))}; {outside.seconds:.1f} s, {outside.megabytes:.0f} MB"
 
 
@@ -194,6 +192,17 @@ def start_up():
             print_row(name, target, f"{usual.seconds:.2f} s", f"{usual.megabytes:.0f} MB")
 
 
+def one_frame():
+    print_header("One frame of 5G (25344,8448), 20 iterations", "Target", "Time", "Mean iterations")
+    code = tanner.code("nr:k=8448,n=25344")
+    frames = [tanner.frame(code, index, ebn0=0.8).llr for index in range(50)]
+    offset = {"algorithm": "min-sum", "offset": 0.5}
+    for name, target, settings in ("int8, offset 0.5", "150 µs", offset | INT8), ("sum-product", "", {}):
+        decode = tanner.Decoder(code, iterations=20, **settings).decode
+        time = warm_seconds(lambda decode=decode: [decode(llr) for llr in frames], 9) / len(frames)
+        print_row(f"{name}, 0.8 dB", target, duration(time), f"{decode(frames).iterations.mean():.1f}")
+
+
 def main(*words):
     def is_wanted(name):
         return not words or any(word in name for word in words)
@@ -202,9 +211,10 @@ def main(*words):
     for index, row in enumerate(ROWS):
         if is_wanted(row.name):
             print_row(row.name, *(cell(index, size) for size in range(3)))
-    if is_wanted("Start-up"):
-        print()
-        start_up()
+    for name, table in ("Start-up", start_up), ("One frame", one_frame):
+        if is_wanted(name):
+            print()
+            table()
 
 
 if __name__ == "__main__":
