@@ -153,6 +153,7 @@ def scheduling(options):
 
 
 def interrupt(options):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children would ignore it
     for size in options.sizes:
         spec, settings, ebn0 = WORKLOADS[size]
         _runner(size, options.seconds)

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import tanner
-from benchmarks.timing import interleaved, median_ratio, print_header, print_row
+from benchmarks.timing import interleaved, print_header, print_row
 
 _COMMON = "-t 1 -e 1000000000 --ter-freq 0 --no-colors"
 FAST = "--chn-implem FAST --mdm-implem FAST"
@@ -107,8 +107,10 @@ def measure(workload, rounds, seconds):
         if not peer:
             return _speed(ours), "-", "-", workload.target, _fer(ours), "-"
         on_random = [contenders[2](rounds * sizes[1], 0)] if workload.random_flags else peer[0]
-    ratio = median_ratio([run.speed for run in ours], [run.speed for run in peer[0]])
-    return _speed(ours), _speed(peer[0]), f"{ratio:.1f}", workload.target, _fer(ours), _fer(on_random)
+    ratios = [a.speed / b.speed for a, b in zip(ours, peer[0], strict=True)]
+    low, middle, high = statistics.quantiles(ratios, method="inclusive")
+    ratio = f"{middle:.1f} ({low:.1f} to {high:.1f})"
+    return _speed(ours), _speed(peer[0]), ratio, workload.target, _fer(ours), _fer(on_random)
 
 
 def main(workloads):
@@ -117,7 +119,8 @@ def main(workloads):
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=1, help="the length of each run")
     options = parser.parse_args()
-    print_header("Workload", "tanner Mb/s", "AFF3CT Mb/s", "Ratio", "Target", "FER (errors)", "AFF3CT's FER")
+    speeds = "tanner Mb/s", "AFF3CT Mb/s", "Ratio (quartiles)", "Target"
+    print_header("Workload", *speeds, "FER (errors)", "AFF3CT's FER")
     for workload in workloads:
         if options.words and not any(word in workload.name for word in options.words):
             continue
