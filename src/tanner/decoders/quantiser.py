@@ -11,6 +11,7 @@ from tanner.simd import (
     inlined,
     keep_rolled,
     load_part,
+    prefetch,
     select,
     splat,
     store,
@@ -68,6 +69,7 @@ def quantise(
 ) -> None:
     """Round to the nearest step within ±loudest. Infinities become ±127. `out` is padded to 16 values."""
     for i in range(0, count, _LANES):
+        prefetch(llr, start + count + i)  # the next frame, which `choose_gain` reads in too many streams
         x = load_part(llr, start + i, _LANES, count - i)
         steps = to_steps(x, gain, loudest)
         if not finite:
