@@ -45,14 +45,15 @@ def decode(h, llr, rule, schedule, iterations):
 
 
 def decode_int8(h, steps, scale, iterations):
-    """Layered min-sum on saturating bytes."""
+    """Layered min-sum on saturating bytes, with halves rounded to odd."""
     checks = [np.flatnonzero(row) for row in h]
     posterior, messages = steps.copy(), [np.zeros((len(steps), len(check)), int) for check in checks]
     for check, old in list(zip(checks, messages, strict=True)) * iterations:
         inputs = np.clip(posterior[:, check] - old, -128, 127)
         for j in range(len(check)):
             exact = min_sum(scale)(np.clip(np.delete(inputs, j, axis=1), -60, 60))
-            posterior[:, check[j]] = np.clip(inputs[:, j] + np.trunc(exact + np.sign(exact) / 2), -128, 127)
+            rounded = np.where(exact % 1 == 0.5, 2 * (exact // 2) + 1, np.rint(exact))
+            posterior[:, check[j]] = np.clip(inputs[:, j] + rounded, -128, 127)
         old[:] = posterior[:, check] - inputs
     return posterior
 

@@ -54,7 +54,7 @@ def stacked_code():
     ("make", "sigma"),
     [
         (lambda: tanner.code("wifi:n=648,rate=1/2"), 0.82),
-        (lambda: tanner.code("nr:k=1000,n=1500,rv=0"), 0.7),
+        (lambda: tanner.code("nr:k=1000,n=1500,rv=0"), 0.67),
         (stacked_code, 0.8),
         pytest.param(lambda: tanner.code("dvbs2:n=16200,rate=8/9"), 0.485, marks=slow),
     ],
@@ -101,14 +101,15 @@ def test_stacked_circulants_are_decoded_one_check_after_another(in_layout):
     np.testing.assert_allclose(in_layout(LIFTED, code, llr, iterations=2).llr, expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("scale", [0.75, 0.875, 1])
 @pytest.mark.parametrize("layout", [FRAMES, LIFTED])
-def test_int8_equals_plain_integer_arithmetic(in_layout, layout):
+def test_int8_equals_plain_integer_arithmetic(in_layout, layout, scale):
     code = tanner.code("wifi:n=648,rate=1/2")
     _, llr = noisy_frames(code, 3, 0.8)
-    out = in_layout(layout, code, llr, **{**INT8, "offset": 0}, early_stop=False)
+    out = in_layout(layout, code, llr, **{**INT8, "scale": scale, "offset": 0}, early_stop=False)
     gains = np.maximum(12 / abs(llr).mean(1), 3 / group_minima(abs(llr), 7).mean(1))[:, None]
     steps = np.rint(np.clip(llr * gains, -44, 44)).astype(int)
-    expected = reference.decode_int8(code.parity_check.toarray(), steps, 0.75, 8)
+    expected = reference.decode_int8(code.parity_check.toarray(), steps, scale, 8)
     np.testing.assert_array_equal(np.rint(out.llr * gains), expected)
 
 

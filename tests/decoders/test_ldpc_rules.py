@@ -180,3 +180,14 @@ def test_no_errors_at_high_snr(rule, schedule, decibels):
     out = tanner.Decoder(code, schedule=schedule, early_stop=False, **rule).decode(llr, soft=True)
     assert out.converged.all()
     np.testing.assert_array_equal(out.message, messages)
+
+
+@pytest.mark.slow
+def test_int8_keeps_up_with_float32_on_a_code_that_is_sensitive_to_the_scale():
+    code = tanner.code("nr:k=528,n=1584,bg=1")
+
+    def errors(precision, ebn0):
+        decoder = tanner.Decoder(code, "min-sum", scale=0.75, iterations=20, precision=precision)
+        return tanner.simulate(decoder, ebn0=ebn0, frames=20_000)[0].frame_errors
+
+    assert errors("int8", 1.56) < errors("float32", 1.5)

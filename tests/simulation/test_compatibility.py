@@ -25,7 +25,7 @@ RUNS = {
     "log-map": (LTE, {"iterations": 2}, {"sigma": 1.1}),
 }
 SAVED = [[(31, 40, 116), (92, 37, 314)], [(196, 16, 1085)], [(52, 54, 194)], [(43, 40, 157)], [(48, 47, 94)]]
-COUNTS = {1: SAVED}
+COUNTS = {1: SAVED, 2: [*SAVED[:2], [(53, 58, 195)], *SAVED[3:]]}
 """For each numerics version: the frames, bit errors and iterations of each point."""
 
 

@@ -10,7 +10,7 @@ from tanner.channels.noise import Noise
 from tanner.decoders.result import AnyDecoder
 from tanner.simulation.own_decoders import fingerprint, is_tanners
 
-NUMERICS = 1
+NUMERICS = 2
 """Rises when, and only when, a release changes the counts of some experiment."""
 
 

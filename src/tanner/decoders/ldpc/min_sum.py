@@ -1,5 +1,6 @@
 """Min-sum: a check answers with the least of its other inputs, as max(scale * least - offset, 0)."""
 
+import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,7 +25,6 @@ from tanner.simd import (
 )
 
 _LARGEST_FLOAT = 1e30  # caps messages, so that no sum of them overflows
-_USUAL_SCALE = 0.8  # int8 rounds to nearest, and halves go towards this scale, which suits most codes
 _LOUDEST_STEPS = 44  # caps int8 channel values, which leaves a posterior room for messages
 
 
@@ -82,7 +82,11 @@ class MinSumFloat(_MinSum):
 
 
 class MinSumInt8(_MinSum):
-    """Each frame has its own gain, in steps per unit of LLR, and so its own offset in steps."""
+    """Each frame has its own gain, in steps per unit of LLR, and so its own offset in steps.
+
+    Scaled messages round to nearest, and halves to odd. At a scale of 3/4 every fourth input gives a half,
+    so rounding all of those one way would act as another scale.
+    """
 
     dtype = np.int8
     silent = np.int8(0)
@@ -92,8 +96,8 @@ class MinSumInt8(_MinSum):
 
     factor: int
     """The scale, in 256ths."""
-    half: int
-    """Added before the 256ths are dropped."""
+    first_half: int
+    """The inputs whose products end in a half are the odd multiples of this power of two."""
     largest_input: int
     offset: float
     group_size: int
@@ -109,11 +113,12 @@ class MinSumInt8(_MinSum):
         largest_input = int(max(60, min(45 / settings.scale, 127 / (1 + settings.scale))))
         gains, offsets = Vectors.full(1, lanes, np.float32, 1), Vectors.full(1, lanes, np.uint8)
         factor, group_size = round(256 * settings.scale), max(1, round(mean_degree))
-        half = 128 if settings.scale < _USUAL_SCALE else 127
-        products = Vectors.full(1, lanes, np.uint8, np.arange(lanes) * factor + half >> 8)
+        first_half = 128 // math.gcd(factor, 256) or 128  # no input is as large as 128
+        exact = np.arange(lanes) * factor
+        products = Vectors.full(1, lanes, np.uint8, exact + 127 >> 8 | (exact & 255 == 128))
         by_table = largest_input < lanes and permute_steps(1) == 1
         return cls(
-            factor, half, largest_input, settings.offset, group_size, gains, offsets, products, by_table
+            factor, first_half, largest_input, settings.offset, group_size, gains, offsets, products, by_table
         )
 
     def ordered(self, size: Vec) -> Vec:
@@ -126,8 +131,9 @@ class MinSumInt8(_MinSum):
         if self.by_table:
             return permute(self.products[0], size)
         pairs = view(size, np.uint16)  # x86 has no byte multiply
-        even, odd = (pairs & 255) * self.factor + self.half, (pairs >> 8) * self.factor + self.half
-        return view(even >> 8 | odd & 0xFF00, np.uint8)
+        even, odd = (pairs & 255) * self.factor + 127, (pairs >> 8) * self.factor + 127
+        is_half = size & 2 * self.first_half - 1 == self.first_half
+        return view(even >> 8 | odd & 0xFF00, np.uint8) | cast(is_half, np.uint8)
 
     def negate_if(self, sign: Vec, message: Vec) -> Vec:
         return select(sign_bit(sign), -message, message)
@@ -136,7 +142,7 @@ class MinSumInt8(_MinSum):
         self, llr: Array, start: int, count: int, out: Array, at: int, first_lane: int, last_lane: int
     ) -> bool:
         gain, finite = quantiser.choose_gain(llr, start, count, self.group_size)
-        largest_message = self.largest_input * self.factor + self.half >> 8
+        largest_message = self.largest_input * self.factor + 127 >> 8
         steps = min(np.rint(gain * self.offset), largest_message // 2)
         if steps >= 1:  # bend the gain, so that the offset is a whole number of steps
             gain = min(steps / self.offset, 1.34 * gain)
