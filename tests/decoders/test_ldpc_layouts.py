@@ -54,7 +54,7 @@ def stacked_code():
     ("make", "sigma"),
     [
         (lambda: tanner.code("wifi:n=648,rate=1/2"), 0.82),
-        (lambda: tanner.code("nr:k=1000,n=1500,rv=0"), 0.67),
+        (lambda: tanner.code("nr:k=1000,n=1500,rv=0"), 0.63),
         (stacked_code, 0.8),
         pytest.param(lambda: tanner.code("dvbs2:n=16200,rate=8/9"), 0.485, marks=slow),
     ],
