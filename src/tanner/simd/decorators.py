@@ -6,6 +6,7 @@ from typing import Any
 from numba import njit
 
 from tanner.simd.cache import KernelCache
+from tanner.simd.stack import AlignedCompiler
 
 _COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -13,7 +14,7 @@ _COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def _cached[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     if function.__closure__:
         raise TypeError(f"{function.__qualname__} is a closure: specialise it by a Struct's Static fields")
-    dispatcher = njit(nogil=True, **_COMMON, **options)(function)
+    dispatcher = njit(nogil=True, pipeline_class=AlignedCompiler, **_COMMON, **options)(function)
     dispatcher._cache = KernelCache(function)
     return dispatcher  # type: ignore[no-any-return]
 
